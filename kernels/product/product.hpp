@@ -15,9 +15,12 @@ struct Operands {
 
   Index steps() const { return a.cols(); }
   void footprint(Touches& touch, Box cells, Range k) const {
+    declare(touch, cells, k, k.end >= steps());
+  }
+  void declare(Touches& touch, const Box& cells, Range k, bool last) const {
     touch.reads(a, {cells.rows, k});
     touch.reads(b, b_transposed ? Box{cells.cols, k} : Box{k, cells.cols});
-    if (k.end < steps()) return;  // The sums stay in registers until the last step.
+    if (!last) return;  // The sums stay in registers until the last step.
     beta == 0 ? touch.writes(c, cells) : touch.updates(c, cells);
   }
   /// An explicit FMA rounds alike on every path, so that the split cannot change a bit.
@@ -69,8 +72,22 @@ inline constexpr Shape reference_tile{8, 32};
 
 /// A thread per cell, for the `reference` variants; B is not transposed.
 void multiply_by_cells(Steps& steps, const Operands& operands);
+
+inline constexpr int tile_side = 128;
+
+/// Some cells of C, and some terms of their sums. Each range begins on a multiple of `tile_side`,
+/// and ends on one or at the edge of its matrix.
+struct Portion {
+  Box cells;
+  Range terms;
+  Home home;
+};
+
 /// Tiles through shared memory and registers, for the `tuned` variants.
-void multiply_by_tiles(Steps& steps, const Operands& operands);
+void multiply_by_tiles(Steps& steps, const Operands& operands, const Portion& portion);
+inline void multiply_by_tiles(Steps& steps, const Operands& operands) {
+  multiply_by_tiles(steps, operands, {operands.c.box(), {0, operands.a.cols()}});
+}
 
 inline void multiply(Steps& steps, bool tuned, const Operands& operands) {
   tuned ? multiply_by_tiles(steps, operands) : multiply_by_cells(steps, operands);

@@ -1,9 +1,9 @@
-// The product in tiles. Each thread keeps `rows` by `cols` sums in registers, so that a value read
+// One tile of a product. Each thread keeps `rows` by `cols` sums in registers, so that a value read
 // from shared memory feeds 8 or 16 multiplications. Both operands lie in shared memory with k as
 // the slow index, in two slots: one is filled while the other is used.
 #pragma once
 
-#include "product/product.hpp"
+#include "pagefall/block.hpp"
 
 namespace pagefall::product {
 
@@ -16,6 +16,10 @@ struct Tiling {
   static constexpr int depth = tile_depth, threads = 32 * warps_down * warps_across;
   static constexpr int min_blocks = blocks;
 };
+
+/// 128 threads with 16 x 8 sums each. On Hopper, 8 x 8 sums read shared memory too often, and tiles
+/// of 128 x 256 leave one block per SM, with nothing to run during its barriers.
+using Fastest = Tiling<16, 8, 2, 2, 8, 2>;
 
 /// Moves one operand's tile of `side` by `depth` cells to shared memory, four cells at a time.
 /// Where k runs `along_rows` of the operand, the tile is transposed on the way.
@@ -38,6 +42,10 @@ struct TileLoader {
     return along_rows ? Point{along_side, k} : Point{k, along_side};
   }
 
+  /// Whether the tiles from `first` on lie wholly in the operand, and in packs.
+  PAGEFALL_KERNEL static bool holds(const View<const float>& from, Index first) {
+    return first + side <= (along_rows ? from.rows() : from.cols()) && from.packs<4>();
+  }
   /// Starts to load a tile that lies wholly in the operand.
   PAGEFALL_KERNEL void start(Block block, int id, const View<const float>& from, Index first,
                              Index k, Tile& tile) {
@@ -81,13 +89,9 @@ struct TileLoader {
   }
 };
 
-template <class T, bool transposed>
-struct ByTiles : Operands {
-  static constexpr bool stages = true;
-  static constexpr int max_threads = T::threads, min_blocks = T::min_blocks;
-  using LoadA = TileLoader<T, T::height, true>;
-  using LoadB = TileLoader<T, T::width, transposed>;
-
+/// A loader is a `TileLoader`, or any type with its `Tile` and `land`.
+template <class T, class LoadA, class LoadB>
+struct TileSums {
   struct Shared {
     typename LoadA::Tile a[2];
     typename LoadB::Tile b[2];
@@ -105,6 +109,18 @@ struct ByTiles : Operands {
     }
     PAGEFALL_KERNEL static int first_col(int id) {
       return id / 32 % T::across * 8 * T::cols + id % 16 / 2 * 4;
+    }
+
+    /// Calls `visit(row, col, sums)` for each run of four sums, with its place in the tile.
+    template <class Visit>
+    PAGEFALL_KERNEL void each_four(int id, Visit visit) const {
+      PAGEFALL_UNROLL
+      for (int i = 0; i < T::rows; ++i) {
+        PAGEFALL_UNROLL
+        for (int j = 0; j < T::cols; j += 4)
+          visit(first_row(id) + i / 4 * 16 + i % 4, first_col(id) + j * 8,
+                Pack<float, 4>{sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]});
+      }
     }
 
     PAGEFALL_KERNEL void read(int id, const Shared& shared, int slot, int d, int turn) {
@@ -127,33 +143,17 @@ struct ByTiles : Operands {
     }
   };
 
-  Grid grid() const { return cover(c.shape(), {T::height, T::width}).with_threads(T::threads); }
-
-  PAGEFALL_KERNEL void operator()(Block block, Shared& shared) const {
-    PerThread<Registers> registers(block);
-    const bool whole = block.box().count() == T::height * T::width && a.packs<4>() && b.packs<4>();
-    const int whole_tiles = whole ? int(a.cols() / T::depth) : 0;
-    if (whole_tiles > 0) add_whole_tiles(block, shared, registers, whole_tiles);
-    for (Index k = Index{whole_tiles} * T::depth; k < a.cols(); k += T::depth)
-      add_ragged_tile(block, shared, registers, k);
-    block.threads(
-        [&](Thread t) { store(block.origin(), t.x, registers[t], whole && c.packs<4>()); });
-  }
-
-  PAGEFALL_KERNEL void add_whole_tiles(Block block, Shared& shared, PerThread<Registers>& registers,
-                                       int tiles) const {
-    const Point origin = block.origin();
-    const auto start = [&](Thread t, int tile, int slot) {
-      registers[t].next_a.start(block, t.x, a, origin.row, Index{tile} * T::depth, shared.a[slot]);
-      registers[t].next_b.start(block, t.x, b, origin.col, Index{tile} * T::depth, shared.b[slot]);
-    };
+  /// Adds `tiles` turns of `T::depth` terms. `start(thread, turn, slot)` starts both loaders.
+  template <class Start>
+  PAGEFALL_KERNEL static void add_turns(Block block, Shared& shared,
+                                        PerThread<Registers>& registers, int tiles, Start start) {
     const auto land = [&](Thread t, int slot) {
-      registers[t].next_a.land(block, t.x, shared.a[slot]);
-      registers[t].next_b.land(block, t.x, shared.b[slot]);
+      registers[t].next_a.land(block, t.id, shared.a[slot]);
+      registers[t].next_b.land(block, t.id, shared.b[slot]);
     };
     block.threads([&](Thread t) { start(t, 0, 0), land(t, 0); });
     block.sync();
-    block.threads([&](Thread t) { registers[t].read(t.x, shared, 0, 0, 0); });
+    block.threads([&](Thread t) { registers[t].read(t.id, shared, 0, 0, 0); });
     for (int tile = 0; tile < tiles; ++tile) {
       const int slot = tile % 2;
       block.threads([&](Thread t) {
@@ -161,7 +161,7 @@ struct ByTiles : Operands {
         start(t, std::min(tile + 1, tiles - 1), 1 - slot);
         PAGEFALL_UNROLL
         for (int d = 0; d < T::depth - 1; ++d) {
-          registers[t].read(t.x, shared, slot, d + 1, (d + 1) % 2);
+          registers[t].read(t.id, shared, slot, d + 1, (d + 1) % 2);
           registers[t].add(d % 2);
         }
         land(t, 1 - slot);
@@ -169,46 +169,38 @@ struct ByTiles : Operands {
       block.sync();
       // The last step is held back to hide the first reads of the next tile.
       block.threads([&](Thread t) {
-        registers[t].read(t.x, shared, 1 - slot, 0, 0);
+        registers[t].read(t.id, shared, 1 - slot, 0, 0);
         registers[t].add(1);
       });
     }
   }
 
-  PAGEFALL_KERNEL void add_ragged_tile(Block block, Shared& shared, PerThread<Registers>& registers,
-                                       Index k) const {
-    block.sync();
-    block.threads([&](Thread t) {
-      LoadA::load_ragged(block, t.x, a, block.origin().row, k, shared.a[0]);
-      LoadB::load_ragged(block, t.x, b, block.origin().col, k, shared.b[0]);
-    });
-    block.sync();
-    block.threads([&](Thread t) {
-      for (int d = 0; d < T::depth && k + d < a.cols(); ++d) {
-        registers[t].read(t.x, shared, 0, d, 0);
-        registers[t].add(0);
-      }
-    });
-  }
-
-  PAGEFALL_KERNEL void store(Point origin, int id, const Registers& mine, bool packed) const {
-    PAGEFALL_UNROLL
-    for (int i = 0; i < T::rows; ++i) {
-      PAGEFALL_UNROLL
-      for (int j = 0; j < T::cols; j += 4) {
-        const Point at(origin.row + Registers::first_row(id) + i / 4 * 16 + i % 4,
-                       origin.col + Registers::first_col(id) + j * 8);
-        const float* sums = &mine.sums[i][j];
-        if (packed) {
-          Pack<float, 4> cells = beta == 0 ? Pack<float, 4>{} : c.load<4>(at);
-          for (int n = 0; n < 4; ++n) cells[n] = blend(sums[n], cells[n]);
-          c.store(at, cells);
-        } else if (at.row < c.rows()) {
-          PAGEFALL_UNROLL
-          for (int n = 0; n < 4; ++n)
-            if (at.col + n < c.cols()) finish({at.row, at.col + n}, sums[n]);
+  /// Adds `terms` for the tile whose first cell is `origin`. The tile may cross the operands' far
+  /// edges, and the terms must end at such an edge or on a multiple of `T::depth`.
+  PAGEFALL_KERNEL static void add_terms(Block block, Shared& shared,
+                                        PerThread<Registers>& registers, const View<const float>& a,
+                                        const View<const float>& b, Point origin, Range terms) {
+    const bool whole = LoadA::holds(a, origin.row) && LoadB::holds(b, origin.col);
+    const int tiles = whole ? int(terms.size() / T::depth) : 0;
+    if (tiles > 0)
+      add_turns(block, shared, registers, tiles, [&](Thread t, int tile, int slot) {
+        const Index k = terms.begin + Index{tile} * T::depth;
+        registers[t].next_a.start(block, t.id, a, origin.row, k, shared.a[slot]);
+        registers[t].next_b.start(block, t.id, b, origin.col, k, shared.b[slot]);
+      });
+    for (Index k = terms.begin + Index{tiles} * T::depth; k < terms.end; k += T::depth) {
+      block.sync();
+      block.threads([&](Thread t) {
+        LoadA::load_ragged(block, t.id, a, origin.row, k, shared.a[0]);
+        LoadB::load_ragged(block, t.id, b, origin.col, k, shared.b[0]);
+      });
+      block.sync();
+      block.threads([&](Thread t) {
+        for (int d = 0; d < T::depth && k + d < terms.end; ++d) {
+          registers[t].read(t.id, shared, 0, d, 0);
+          registers[t].add(0);
         }
-      }
+      });
     }
   }
 };
