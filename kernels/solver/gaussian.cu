@@ -42,13 +42,14 @@ struct Update {
   View<float> a, b;
   Index pivot;
   Home home;
+  View<const float> pivot_row = a;  ///< A view of its own lets it lie apart when it is streamed.
 
   static constexpr int max_threads = 16;
 
   Grid grid() const { return cover({{pivot + 1, a.rows()}, {pivot, a.cols()}}, {4, 4}).at(home); }
   void footprint(Touches& touch, Box cells) const {
     touch.reads(m, {cells.rows, only(pivot)});
-    touch.reads(a, {only(pivot), cells.cols});
+    touch.reads(pivot_row, {only(pivot), cells.cols});
     touch.updates(a, cells);
     if (!cells.cols.contains(pivot)) return;
     touch.reads(b, only(pivot));
@@ -57,7 +58,7 @@ struct Update {
   PAGEFALL_KERNEL void operator()(Block block) const {
     block.cells([&](Thread t) {
       const float multiplier = m(t.row, pivot);
-      a(t.row, t.col) -= multiplier * a(pivot, t.col);
+      a(t.row, t.col) -= multiplier * pivot_row(pivot, t.col);
       if (t.col == pivot) b(t.row) -= multiplier * b(pivot);
     });
   }

@@ -27,10 +27,11 @@ struct Step {
   }
 
   /// These two are phases of 16 threads, each of which moves a column.
-  PAGEFALL_KERNEL void load(const Block& block, Tile& tile, const Box& box) const {
+  PAGEFALL_KERNEL static void load(const Block& block, Tile& tile, const View<const float>& from,
+                                   const Box& box) {
     block.threads([&](Thread t) {
       for (int y = 0; y < box.rows.size() && t.x < box.cols.size(); ++y)
-        block.stage(&tile[y][t.x], a, {box.rows.begin + y, box.cols.begin + t.x});
+        block.stage(&tile[y][t.x], from, {box.rows.begin + y, box.cols.begin + t.x});
     });
   }
   PAGEFALL_KERNEL void store(const Block& block, const Tile& tile, const Box& box) const {
@@ -53,7 +54,7 @@ struct Factor : Step {
   PAGEFALL_KERNEL void operator()(Block block, Shared& shared) const {
     Tile& d = shared.d;
     const int size = int(pivots().size());
-    load(block, d, diagonal());
+    load(block, d, a, diagonal());
     block.sync();
     for (int pivot = 0; pivot + 1 < size; ++pivot) {
       block.threads([&](Thread t) {
@@ -70,6 +71,7 @@ struct Factor : Step {
 /// A thread per column of R, or per row of B.
 struct Substitute : Step {
   bool below;
+  View<const float> factors = a;  ///< A view of its own lets D lie apart when it is streamed.
 
   struct Shared {
     Tile d, own;
@@ -80,15 +82,15 @@ struct Substitute : Step {
     return over(below ? Box{rest(), pivots()} : Box{pivots(), rest()}, side, side);
   }
   void footprint(Touches& touch, Box cells) const {
-    touch.reads(a, diagonal());
+    touch.reads(factors, diagonal());
     touch.updates(a, cells);
   }
   PAGEFALL_KERNEL void operator()(Block block, Shared& shared) const {
     const Box box = block.box();
     const Tile& d = shared.d;
     Tile& own = shared.own;
-    load(block, shared.d, diagonal());
-    load(block, own, box);
+    load(block, shared.d, factors, diagonal());
+    load(block, own, a, box);
     block.sync();
     block.threads([&](Thread t) {
       if (t.x >= (below ? box.rows.size() : box.cols.size())) return;
@@ -108,6 +110,8 @@ struct Substitute : Step {
 
 /// A block keeps one tile of B, and works through four tiles of C along a row.
 struct Eliminate : Step {
+  View<const float> left = a, above = a;
+
   struct Shared {
     Tile b, r[2];
   };
@@ -115,8 +119,8 @@ struct Eliminate : Step {
 
   Grid grid() const { return over({rest(), rest()}, 4 * side, {side, side}); }
   void footprint(Touches& touch, Box cells) const {
-    touch.reads(a, {cells.rows, pivots()});
-    touch.reads(a, {pivots(), cells.cols});
+    touch.reads(left, {cells.rows, pivots()});
+    touch.reads(above, {pivots(), cells.cols});
     touch.updates(a, cells);
   }
   PAGEFALL_KERNEL void operator()(Block block, Shared& shared) const {
@@ -124,9 +128,9 @@ struct Eliminate : Step {
     const auto col_of = [&](Thread t, int tile) { return box.cols.begin + tile * side + t.x; };
     const auto stage = [&](Thread t, int tile, int slot) {
       if (tile == 0 && t.row < box.rows.end)
-        block.stage(&shared.b[t.y][t.x], a, {t.row, first + t.x});
+        block.stage(&shared.b[t.y][t.x], left, {t.row, first + t.x});
       if (col_of(t, tile) < box.cols.end)
-        block.stage(&shared.r[slot][t.y][t.x], a, {first + t.y, col_of(t, tile)});
+        block.stage(&shared.r[slot][t.y][t.x], above, {first + t.y, col_of(t, tile)});
     };
     double_buffered(block, int(ceil_div(box.cols.size(), side)), stage, [&](int tile, int slot) {
       block.threads([&](Thread t) {
