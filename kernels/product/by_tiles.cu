@@ -26,24 +26,34 @@ struct ByTiles : Operands {
     PerThread<typename Sums::Registers> registers(block);
     const Point origin = block.origin();
     Sums::add_terms(block, shared, registers, a, b, origin, portion.terms);
-    const bool packed = block.box().count() == T::height * T::width && c.packs<4>();
+    const bool packed = c.cols() % 4 == 0 && c.packs<4>();
     block.threads([&](Thread t) {
-      registers[t].each_four(t.id, [&](int row, int col, const Pack<float, 4>& sums) {
-        store({origin.row + row, origin.col + col}, sums, packed);
-      });
+      packed ? store_packs(origin, t.id, registers[t]) : store_cells(origin, t.id, registers[t]);
     });
   }
 
-  PAGEFALL_KERNEL void store(Point at, const Pack<float, 4>& sums, bool packed) const {
-    if (packed) {
-      Pack<float, 4> cells = beta == 0 ? Pack<float, 4>{} : c.load<4>(at);
-      for (int n = 0; n < 4; ++n) cells[n] = blend(sums[n], cells[n]);
-      c.store(at, cells);
-    } else if (at.row < c.rows()) {
+  /// All loads come before the first store, which any later load would have to wait for.
+  PAGEFALL_KERNEL void store_packs(Point origin, int id, typename Sums::Registers& mine) const {
+    const int rows = int(std::min<Index>(c.rows() - origin.row, T::height));
+    const int cols = int(std::min<Index>(c.cols() - origin.col, T::width));
+    mine.each_four(id, [&](int row, int col, Pack<float, 4>& sums) {
+      Pack<float, 4> old{};
+      if (beta != 0 && row < rows && col < cols)
+        old = c.load<4>({origin.row + row, origin.col + col});
+      for (int n = 0; n < 4; ++n) sums[n] = blend(sums[n], old[n]);
+    });
+    mine.each_four(id, [&](int row, int col, const Pack<float, 4>& sums) {
+      if (row < rows && col < cols) c.store({origin.row + row, origin.col + col}, sums);
+    });
+  }
+  PAGEFALL_KERNEL void store_cells(Point origin, int id, typename Sums::Registers& mine) const {
+    mine.each_four(id, [&](int row, int col, const Pack<float, 4>& sums) {
       PAGEFALL_UNROLL
-      for (int n = 0; n < 4; ++n)
-        if (at.col + n < c.cols()) finish({at.row, at.col + n}, sums[n]);
-    }
+      for (int n = 0; n < 4; ++n) {
+        const Point at(origin.row + row, origin.col + col + n);
+        if (at.row < c.rows() && at.col < c.cols()) finish(at, sums[n]);
+      }
+    });
   }
 };
 

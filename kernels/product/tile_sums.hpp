@@ -42,24 +42,27 @@ struct TileLoader {
     return along_rows ? Point{along_side, k} : Point{k, along_side};
   }
 
-  /// Whether the tiles from `first` on lie wholly in the operand, and in packs.
-  PAGEFALL_KERNEL static bool holds(const View<const float>& from, Index first) {
-    return first + side <= (along_rows ? from.rows() : from.cols()) && from.packs<4>();
+  /// Whether `start` can load the operand.
+  PAGEFALL_KERNEL static bool is_packed(const View<const float>& from) {
+    return from.packs<4>() && (along_rows || from.cols() % 4 == 0);
   }
-  /// Starts to load a tile that lies wholly in the operand.
+  /// Starts to load a tile whose terms all lie in the operand. Beyond the operand's edge it repeats
+  /// the last cells, which reach only sums that are never stored.
   PAGEFALL_KERNEL void start(Block block, int id, const View<const float>& from, Index first,
                              Index k, Tile& tile) {
+    const Index last = along_rows ? from.rows() - 1 : from.cols() - 4;
     PAGEFALL_UNROLL
     for (int i = 0; i < packs; ++i) {
       const int s = at_side(id, i), d = at_k(id, i);
+      const Index line = std::min(first + s, last);
       if (!block.async()) {
-        held[i] = from.load<4>(cell(first + s, k + d));
+        held[i] = from.load<4>(cell(line, k + d));
       } else if (along_rows) {
         PAGEFALL_UNROLL
         for (int j = 0; j < 4; ++j)
-          block.stage(&tile[d + j][s / 4][s % 4], from, cell(first + s, k + d + j));
+          block.stage(&tile[d + j][s / 4][s % 4], from, cell(line, k + d + j));
       } else {
-        block.stage<4>(tile[d][s / 4].cells, from, cell(first + s, k + d));
+        block.stage<4>(tile[d][s / 4].cells, from, cell(line, k + d));
       }
     }
   }
@@ -112,14 +115,17 @@ struct TileSums {
     }
 
     /// Calls `visit(row, col, sums)` for each run of four sums, with its place in the tile.
+    /// It may change them.
     template <class Visit>
-    PAGEFALL_KERNEL void each_four(int id, Visit visit) const {
+    PAGEFALL_KERNEL void each_four(int id, Visit visit) {
       PAGEFALL_UNROLL
       for (int i = 0; i < T::rows; ++i) {
         PAGEFALL_UNROLL
-        for (int j = 0; j < T::cols; j += 4)
-          visit(first_row(id) + i / 4 * 16 + i % 4, first_col(id) + j * 8,
-                Pack<float, 4>{sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]});
+        for (int j = 0; j < T::cols; j += 4) {
+          Pack<float, 4> four{sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
+          visit(first_row(id) + i / 4 * 16 + i % 4, first_col(id) + j * 8, four);
+          for (int n = 0; n < 4; ++n) sums[i][j + n] = four[n];
+        }
       }
     }
 
@@ -180,8 +186,8 @@ struct TileSums {
   PAGEFALL_KERNEL static void add_terms(Block block, Shared& shared,
                                         PerThread<Registers>& registers, const View<const float>& a,
                                         const View<const float>& b, Point origin, Range terms) {
-    const bool whole = LoadA::holds(a, origin.row) && LoadB::holds(b, origin.col);
-    const int tiles = whole ? int(terms.size() / T::depth) : 0;
+    const bool packed = LoadA::is_packed(a) && LoadB::is_packed(b);
+    const int tiles = packed ? int(terms.size() / T::depth) : 0;
     if (tiles > 0)
       add_turns(block, shared, registers, tiles, [&](Thread t, int tile, int slot) {
         const Index k = terms.begin + Index{tile} * T::depth;
