@@ -1,6 +1,7 @@
 // gramschmidt: A = Q R by the modified Gram-Schmidt process. For each column k:
 // R[k][k] = |A[:, k]|; Q[:, k] = A[:, k] / R[k][k]; and for each later column j,
 // R[k][j] = Q[:, k] . A[:, j] and A[:, j] -= R[k][j] Q[:, k].
+#include "linear/block_gramschmidt.hpp"
 #include "linear/matrix_vector.hpp"
 
 namespace pagefall::gramschmidt {
@@ -93,7 +94,8 @@ class GramSchmidt : public Workload, public KeepsMemory {
  public:
   explicit GramSchmidt(Setup& setup)
       : shape_(matrix_shape(setup, [](double m, double n) { return 4 * (2 * m + n) * n; })),
-        threads_(linear::reference_threads(setup, shape_)),
+        tuned_(setup.tuned()),
+        threads_(tuned_ ? 0 : linear::reference_threads(setup, shape_)),
         a0_{setup.noise(), 2 * std::sqrt(float(shape_.rows))},
         a_(setup.input<float>("A", shape_, a0_)),
         r_(setup.buffer<float>("R", {shape_.cols, shape_.cols})),
@@ -104,10 +106,11 @@ class GramSchmidt : public Workload, public KeepsMemory {
     setup.result(r_);
     setup.result(q_);
     const double updates = 0.5 * double(shape_.count()) * double(shape_.cols);
-    setup.work({.flops = 4 * updates, .bytes = 12 * updates});
+    setup.work(tuned_ ? work_by_panels(shape_) : Work{.flops = 4 * updates, .bytes = 12 * updates});
   }
 
   void run(Steps& steps) const override {
+    if (tuned_) return factor_by_panels(steps, a_, r_, q_);
     for (Index k = 0; k < shape_.cols; ++k) {
       const Column column{a_, r_, q_, threads_, k};
       steps.launch(Norm{column});
@@ -160,6 +163,7 @@ class GramSchmidt : public Workload, public KeepsMemory {
   }
 
   Shape shape_;
+  bool tuned_;
   Index threads_;
   Input a0_;
   View<float> a_, r_, q_;
@@ -167,6 +171,7 @@ class GramSchmidt : public Workload, public KeepsMemory {
 
 const Registration<GramSchmidt> registration({.name = "gramschmidt",
                                               .summary = "QR decomposition, column by column",
+                                              .has_tuned = true,
                                               .host_bytes = Index{1} << 20});
 
 }  // namespace pagefall::gramschmidt

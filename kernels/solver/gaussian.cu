@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "pagefall/workload.hpp"
+#include "solver/by_panels.hpp"
 #include "solver/elimination.hpp"
 
 namespace pagefall::gaussian {
@@ -73,15 +74,18 @@ class Gaussian : public Workload {
         b0_(setup.noise()),
         a_(setup.input<float>("A", {n_, n_}, a0_)),
         b_(setup.input<float>("B", n_, b0_)),
-        m_(setup.input<float>("M", {n_, n_}, [](Index) { return 0; })) {
+        m_(setup.input<float>("M", {n_, n_}, [](Index) { return 0; })),
+        tuned_(setup.tuned()) {
     setup.result(a_);
     setup.result(b_);
     setup.result(m_);
     const double updates = std::pow(n_, 3) / 3;
-    setup.work({.flops = 2 * updates, .bytes = 8 * updates});
+    setup.work(tuned_ ? panels::work_to_factor(n_)
+                      : Work{.flops = 2 * updates, .bytes = 8 * updates});
   }
 
   void run(Steps& steps) const override {
+    if (tuned_) return panels::eliminate(steps, a_, m_, b_);
     const auto unit = Index(std::bit_floor(std::uint64_t(n_) / 8));
     const Home home = cyclic_rows(n_, std::clamp<Index>(unit, 4, Multipliers::max_threads));
     for (Index pivot = 0; pivot + 1 < n_; ++pivot) {
@@ -120,10 +124,12 @@ class Gaussian : public Workload {
   StableMatrix a0_;
   Noise b0_;
   View<float> a_, b_, m_;
+  bool tuned_;
 };
 
 const Registration<Gaussian> registration({.name = "gaussian",
                                            .summary = "Gaussian elimination, pivot by pivot",
+                                           .has_tuned = true,
                                            .host_bytes = Index{1} << 20});
 
 }  // namespace pagefall::gaussian

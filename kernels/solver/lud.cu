@@ -4,6 +4,7 @@
 // Only the last tile of a row or column can be partial.
 #include "common/rounds.hpp"
 #include "pagefall/workload.hpp"
+#include "solver/by_panels.hpp"
 #include "solver/elimination.hpp"
 
 namespace pagefall::lud {
@@ -149,13 +150,16 @@ class Lud : public Workload {
       : n_(setup.dimension("n", "rows and columns", [](double n) { return 4 * n * n; },
                            {.most = 1 << 24, .multiple = side})),
         a0_(setup.noise(), n_),
-        a_(setup.input<float>("A", {n_, n_}, a0_)) {
+        a_(setup.input<float>("A", {n_, n_}, a0_)),
+        tuned_(setup.tuned()) {
     setup.result(a_);
     const double updates = std::pow(n_, 3) / 3;
-    setup.work({.flops = 2 * updates, .bytes = 8 * updates / side});
+    setup.work(tuned_ ? panels::work_to_factor(n_)
+                      : Work{.flops = 2 * updates, .bytes = 8 * updates / side});
   }
 
   void run(Steps& steps) const override {
+    if (tuned_) return panels::factor_lu(steps, a_);
     for (Step step{a_, 0};; step.first += side) {
       steps.launch(Factor{step});
       if (step.rest().empty()) return;
@@ -181,10 +185,12 @@ class Lud : public Workload {
   Index n_;
   StableMatrix a0_;
   View<float> a_;
+  bool tuned_;
 };
 
 const Registration<Lud> registration({.name = "lud",
                                       .summary = "LU decomposition in tiles",
+                                      .has_tuned = true,
                                       .host_bytes = Index{1} << 20});
 
 }  // namespace pagefall::lud
