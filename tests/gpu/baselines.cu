@@ -11,19 +11,13 @@
 #include <vector>
 
 #include "plain_hotspot.cuh"
+#include "random_cells.cuh"
 #include "timing.cuh"
 
 namespace {
 
 using Index = std::int64_t;
 constexpr Index gib = Index{1} << 30;
-
-/// Arithmetic on zeros draws less power, and so runs at a higher clock.
-__global__ void scramble(float* cells, Index count) {
-  const Index i = blockIdx.x * Index{blockDim.x} + threadIdx.x;
-  const std::uint64_t bits = i * 0x9e3779b97f4a7c15;
-  if (i < count) cells[i] = float(((bits ^ bits >> 29) * 0xbf58476d1ce4e5b9) >> 40) * 0x1p-23F - 1;
-}
 
 __global__ void __launch_bounds__(256)
     gemm(const float* a, const float* b, float* c, Index n, float alpha, float beta) {
@@ -39,13 +33,6 @@ __global__ void __launch_bounds__(256)
 __global__ void saxpy(const float* x, float* y, Index n, float a) {
   const Index i = blockIdx.x * Index{blockDim.x} + threadIdx.x;
   if (i < n) y[i] += a * x[i];
-}
-
-float* random_cells(Index count) {
-  float* cells = nullptr;
-  require(cudaMalloc(&cells, count * sizeof(float)));
-  scramble<<<unsigned(count / 256 + 1), 256>>>(cells, count);
-  return cells;
 }
 
 void report(const char* name, const std::function<void()>& work) {

@@ -5,17 +5,33 @@ tests/gpu/run python3 tests/gpu/benchmark.py [SECTION[=WORKLOAD,...]]...
 
 import math
 import statistics
+import sys
 from functools import cache
 
 from checks import STAGED, listed
-from harness import BUILD, PAGEFALL, expect, json_of, main, on_two_ranks, run
+from harness import BUILD, PAGEFALL, ROOT, expect, json_of, main, on_two_ranks, run
 from sparse import sparse
 
 GEMM_SIDE, SAXPY_CELLS, HOTSPOT_SIDE, HOTSPOT_STEPS = 4096, 2**29, 8192, 20
 # The share of the device copy rate that each tuned workload should reach.
 BANDWIDTH = {"saxpy": 0.95, "vector_seq": 0.85, "gemv": 0.85}
 BANDWIDTH |= dict.fromkeys(("atax", "bicg", "mvt", "gesummv", "2dconv"), 0.8)
-BANDWIDTH |= dict.fromkeys(("3dconv", "sobel", "rotate"), 0.6)
+BANDWIDTH |= dict.fromkeys(("sobel", "rotate"), 0.6)
+LU_SIDE, QR_SIDE, STREAMED_SIDE = 16384, 8192, 20480
+# Each tuned application's size, its peer, and the share of the peer's speed that it should reach.
+APPLICATIONS = {
+    "resnet18": ("--set batch=64", "cuDNN", 1.0),
+    "resnet50": ("--set batch=64", "cuDNN", 1.0),
+    "lud": (f"--set n={LU_SIDE}", "getrf", 0.7),
+    "gaussian": (f"--set n={LU_SIDE}", "getrf", 0.6),
+    "gramschmidt": (f"--set n={QR_SIDE}", "QR", 0.7),
+    "hotspot": ("--size 1GiB", "copy", 1.5),
+    "kmeans": ("--size 1GiB", "copy", 0.85),
+    "backprop": ("--size 1GiB", "copy", 0.85),
+    "pathfinder": ("--size 1GiB", "copy", 0.85),
+    "nw": ("--size 1GiB", "copy", 0.25),
+    "3dconv": ("--size 4GiB", "copy", 0.9),
+}
 PARTITIONS = "--partitions 8 --gpus 8"
 SPLIT_SIZES = {"lud": "256MiB", "gaussian": "128MiB", "gramschmidt": "32MiB"}
 # The most that 8 partitions should take, as a multiple of the whole card's time.
@@ -46,12 +62,43 @@ def on_device(words):
     return run(f"{words} --policy dev")[0]
 
 
+def copy_rate():
+    return 2 * 2**31 / baselines()["copy_2gib"]
+
+
+@cache
+def cusolver():
+    return json_of([BUILD / "tests/gpu/cusolver_factors", LU_SIDE, QR_SIDE])
+
+
+@cache
+def pytorch():
+    return json_of([sys.executable, ROOT / "tests/gpu/resnet_pytorch.py"])
+
+
+def peer_seconds(peer, name, size):
+    if peer == "cuDNN":
+        return pytorch()[name]
+    if peer == "copy":  # Of the bytes that the reference must move: for hotspot, a pass each step.
+        (reference,) = json_of([PAGEFALL, "predict", name, *size.split(), "--format", "json"])
+        return reference["moved_bytes"] / copy_rate()
+    return cusolver()["lu" if peer == "getrf" else "qr"]
+
+
+def applications(only=None):
+    for name in only or APPLICATIONS:
+        size, peer, target = APPLICATIONS[name]
+        ours = on_device(f"{name} {size} --variant tuned")["kernel_seconds"]
+        theirs = peer_seconds(peer, name, size)
+        figures = f"{1e3 * ours:.4g} ms, {peer} {1e3 * theirs:.4g} ms: {theirs / ours:.3f}"
+        expect(theirs / ours >= target, f"tuned {name}: {figures} (target {target})")
+
+
 def bandwidth(only=None):
-    copy_rate = 2 * 2**31 / baselines()["copy_2gib"]
     for name in only or BANDWIDTH:
         case = on_device(f"{name} --variant tuned --size 4GiB")
         rate = case["moved_bytes"] / case["kernel_seconds"]
-        compare(f"tuned {name}, copy", rate / 1e9, copy_rate / 1e9, "GB/s", BANDWIDTH[name])
+        compare(f"tuned {name}, copy", rate / 1e9, copy_rate() / 1e9, "GB/s", BANDWIDTH[name])
 
 
 def products(only=None):
@@ -108,13 +155,26 @@ def exchange():
         compare(f"256 MiB over {transport}, the bare call", *rates, "GB/s each way", 0.9)
 
 
+def compare_streamed(case, resident, baseline, most):
+    name = f"{case['workload']} streamed at ratio {case['achieved_ratio']:.2f}"
+    moved = f"{case['htod_bytes'] / 1e9:.2f} GB in, {case['dtoh_bytes'] / 1e9:.2f} GB out"
+    times = case["seconds"] / resident
+    figures = f"{case['seconds']:.4g} s, {baseline} {resident:.4g} s: {times:.3f}"
+    expect(times <= most, f"{name} ({moved}): {figures} (at most {most})")
+
+
 def streaming(only=None):
     if not only or "gemm" in only:
-        gemm = "gemm --variant tuned --set n=20480 --reps 1"
-        resident = on_device(gemm)["kernel_seconds"]
-        (case,) = run(f"{gemm} --policy stream --ratio 2.5")
-        name = f"gemm streamed at ratio {case['achieved_ratio']:.2f}, resident"
-        compare(name, 1 / case["seconds"], 1 / resident, "runs/s", 1 / 1.3)
+        gemm = f"gemm --variant tuned --set n={STREAMED_SIDE}"
+        resident = on_device(f"{gemm} --reps 1")["kernel_seconds"]
+        (case,) = run(f"{gemm} --policy stream --ratio 2.5 --reps 2")
+        compare_streamed(case, resident, "its resident kernel", 1.1)
+        by_tile = json_of([BUILD / "tests/gpu/cublasxt_gemm", STREAMED_SIDE, 4096, 5120])
+        print(f"cublasXt, by tile: {by_tile}; the best is {min(by_tile.values()) / resident:.3f}")
+    if not only or "nw" in only:
+        nw = "nw --variant tuned --size 1GiB"
+        (case,) = run(f"{nw} --policy stream --ratio 2")
+        compare_streamed(case, on_device(nw)["seconds"], "resident with loading", 5)
     mixes = {"saxpy": "half", "2dconv": "all", "image-stream": "all"}
     for name in [name for name in mixes if not only or name in only]:
         variant = "" if name == "image-stream" else "--variant tuned"
@@ -172,6 +232,7 @@ if __name__ == "__main__":
         [
             bandwidth,
             products,
+            applications,
             splitter,
             partitions,
             split_overhead,

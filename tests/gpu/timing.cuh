@@ -13,14 +13,17 @@ inline void require(int error) {
   std::exit(1);
 }
 
-/// The median of five runs, after one to warm up.
-inline double median_seconds(const std::function<void()>& work) {
+/// The median of five runs, after one to warm up. `prepare` runs untimed before each.
+inline double median_seconds(
+    const std::function<void()>& work, const std::function<void()>& prepare = [] {}) {
   cudaEvent_t start = nullptr, stop = nullptr;
   require(cudaEventCreate(&start));
   require(cudaEventCreate(&stop));
   std::vector<float> milliseconds(5);
+  prepare();
   work();
   for (float& taken : milliseconds) {
+    prepare();
     require(cudaDeviceSynchronize());
     require(cudaEventRecord(start));
     work();
