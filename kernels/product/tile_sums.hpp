@@ -150,9 +150,10 @@ struct TileSums {
   };
 
   /// Adds `tiles` turns of `T::depth` terms. `start(thread, turn, slot)` starts both loaders.
-  template <class Start>
-  PAGEFALL_KERNEL static void add_turns(Block block, Shared& shared,
-                                        PerThread<Registers>& registers, int tiles, Start start) {
+  /// `Mine` is `Registers`, or derives from it.
+  template <class Mine, class Start>
+  PAGEFALL_KERNEL static void add_turns(Block block, Shared& shared, PerThread<Mine>& registers,
+                                        int tiles, Start start) {
     const auto land = [&](Thread t, int slot) {
       registers[t].next_a.land(block, t.id, shared.a[slot]);
       registers[t].next_b.land(block, t.id, shared.b[slot]);
