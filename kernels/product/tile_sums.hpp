@@ -150,6 +150,7 @@ struct TileSums {
   };
 
   /// Adds `tiles` turns of `T::depth` terms. `start(thread, turn, slot)` starts both loaders.
+  /// Unless the block is asynchronous, it must leave shared memory to `land`.
   /// `Mine` is `Registers`, or derives from it.
   template <class Mine, class Start>
   PAGEFALL_KERNEL static void add_turns(Block block, Shared& shared, PerThread<Mine>& registers,
@@ -158,20 +159,29 @@ struct TileSums {
       registers[t].next_a.land(block, t.id, shared.a[slot]);
       registers[t].next_b.land(block, t.id, shared.b[slot]);
     };
-    block.threads([&](Thread t) { start(t, 0, 0), land(t, 0); });
+    // The last turns load the last tile again, which costs less than a branch.
+    const auto fetch = [&](Thread t, int tile, int slot) {
+      start(t, std::min(tile, tiles - 1), slot);
+    };
+    block.threads([&](Thread t) {
+      start(t, 0, 0);
+      land(t, 0);
+      if (!block.async()) fetch(t, 1, 1);
+    });
     block.sync();
     block.threads([&](Thread t) { registers[t].read(t.id, shared, 0, 0, 0); });
     for (int tile = 0; tile < tiles; ++tile) {
       const int slot = tile % 2;
       block.threads([&](Thread t) {
-        // The last turn loads its own tile again, which costs less than a branch.
-        start(t, std::min(tile + 1, tiles - 1), 1 - slot);
+        if (block.async()) fetch(t, tile + 1, 1 - slot);
         PAGEFALL_UNROLL
         for (int d = 0; d < T::depth - 1; ++d) {
           registers[t].read(t.id, shared, slot, d + 1, (d + 1) % 2);
           registers[t].add(d % 2);
         }
         land(t, 1 - slot);
+        // The compiler moves loads towards their use, but not across the barrier.
+        if (!block.async()) fetch(t, tile + 2, slot);
       });
       block.sync();
       // The last step is held back to hide the first reads of the next tile.
