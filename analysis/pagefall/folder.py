@@ -68,7 +68,7 @@ class Folder:
         for index, table in enumerate(section.tables):
             stem = f"tables/{self.names[table]}"
             self.files[stem + ".csv"] = table_csv(table).encode()
-            self.files[stem + ".tex"] = table_latex(table).encode()
+            self.files[stem + ".tex"] = table_latex(table, self.paper).encode()
             if index < MOST_TABLES:
                 parts.append(page.table(table, stem))
             else:

@@ -1,10 +1,11 @@
 """Tables as LaTeX that needs no package, in which users' text stays text."""
 
 import unicodedata
-from collections.abc import Iterable
 
 from . import text
-from .tables import Cell, Table, numeric_columns
+from .latex_layout import GAP, Entry, parts_of
+from .paper import SCREEN, UNITS, Paper
+from .tables import Table
 
 SPECIAL = (
     {character: "\\" + character for character in "#%&_{}"}
@@ -28,41 +29,42 @@ SPECIAL = (
     }
 )
 ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+ARTICLE_POINTS = 345  # The text of LaTeX's `article`, which tables fit unless a width is given.
 MOST_LINES = 40  # A float cannot break across pages, so a longer table becomes several.
-LONG_TEXT = 36  # A column with a cell of more characters is wrapped, at about WRAPPED.
-WRAPPED = 24
 
 
-def table_latex(table: Table) -> str:
+def table_latex(table: Table, paper: Paper) -> str:
     caption = ". ".join(filter(None, [table.title, table.subtitle, str(table.platform), table.key]))
-    columns = zip(numeric_columns(table), zip(*table.rows, strict=True), strict=True)
-    kinds = ["r" if numeric else _text_column(cells) for numeric, cells in columns]
-    alignment = "".join(kinds).replace("p", rf"p{{{0.7 / max(2, kinds.count('p')):.2f}\linewidth}}")
+    points = ARTICLE_POINTS if paper.inches == SCREEN.inches else paper.inches / UNITS["pt"]
+    kind = "table*" if points > ARTICLE_POINTS else "table"  # The first spans two columns.
     floats: list[str] = []
-    for rows in _pages(table.rows):
-        title = _escaped(caption) + (" (continued)." if floats else ".")
-        lines = [
-            r"\begin{table}",
-            rf"\caption{{{title}}}",
-            r"\smallskip\footnotesize\tabcolsep=4pt",
-        ]
-        # In this box, a table that is wider than the text takes as much of either margin.
-        lines += [r"\makebox[\linewidth]{%", rf"\begin{{tabular}}{{{alignment}}}", r"\hline"]
-        lines += [_line(map(Cell, table.headings)), r"\hline", *map(_line, rows), r"\hline"]
-        lines += [r"\end{tabular}}", r"\end{table}", ""]
-        floats.append("\n".join(lines))
+    for numeric, (headings, *body) in parts_of(table, points):
+        sides = ["r" if each else "l" for each in numeric]
+        for rows in _pages(body):
+            title = _escaped(caption) + (" (continued)." if floats else ".")
+            lines = [
+                rf"\begin{{{kind}}}",
+                rf"\sloppy\caption{{{title}}}",
+                r"\smallskip\centering\fontsize{8}{9.5}\selectfont\frenchspacing",
+                rf"\tabcolsep={GAP // 2}pt",
+                rf"\begin{{tabular}}{{{''.join(sides)}}}",
+                r"\hline",
+                _line(headings, sides, "b"),
+                r"\hline",
+                *(_line(row, sides, "t") for row in rows),
+                r"\hline",
+                r"\end{tabular}",
+                rf"\end{{{kind}}}",
+            ]
+            floats.append("\n".join(lines) + "\n")
     return "\\clearpage\n".join(floats)  # LaTeX can hold only so many floats back.
 
 
-def _text_column(cells: Iterable[Cell]) -> str:
-    return "p" if any(len(cell.text) > LONG_TEXT for cell in cells) else "l"
-
-
-def _pages(rows: list[list[Cell]]) -> list[list[list[Cell]]]:
-    pages: list[list[list[Cell]]] = [[]]
+def _pages(rows: list[list[Entry]]) -> list[list[list[Entry]]]:
+    pages: list[list[list[Entry]]] = [[]]
     used = 0
     for row in rows:
-        lines = max(2 if cell.aside else 1 + len(cell.text) // WRAPPED for cell in row)
+        lines = max(entry.height for entry in row)
         if used and used + lines > MOST_LINES:
             pages.append([])
             used = 0
@@ -71,17 +73,19 @@ def _pages(rows: list[list[Cell]]) -> list[list[list[Cell]]]:
     return pages
 
 
-def _line(cells: Iterable[Cell]) -> str:
-    return " & ".join(map(_entry, cells)) + r" \\"
+def _line(row: list[Entry], sides: list[str], anchor: str) -> str:
+    entries = (_entry(entry, side, anchor) for entry, side in zip(row, sides, strict=True))
+    return " & ".join(entries) + r" \\"
 
 
-def _entry(cell: Cell) -> str:
-    words = rf"\textbf{{{_escaped(cell.text)}}}" if cell.best else _escaped(cell.text)
-    if not cell.aside:
-        return words
-    return (
-        rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{words}\\\tiny {_escaped(cell.aside)}\end{{tabular}}"
-    )
+def _entry(entry: Entry, side: str, anchor: str) -> str:
+    lines = [rf"\textbf{{{w}}}" if entry.cell.best else w for w in map(_escaped, entry.lines)]
+    if entry.cell.aside:
+        lines.append(rf"\fontsize{{5}}{{6}}\selectfont {_escaped(entry.cell.aside)}")
+    if len(lines) == 1:
+        return lines[0]
+    stacked = r"\\".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
 
 def _escaped(words: str) -> str:

@@ -1,6 +1,7 @@
 """The study's main figures, and figures and tables as a paper needs them."""
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,11 @@ import sys
 import pytest
 from made_up import KEPT, made_up
 from pagefall import BadInput, figures, load
+from pagefall.latex import table_latex
+from pagefall.origin import Platform
+from pagefall.paper import Paper
+from pagefall.report import write_report
+from pagefall.tables import Cell, Table
 from reports import HOSTILE, columns_of, curve, legend_of, modelled, report_on, segments_of
 
 LATE = {"status": "timeout", "lower_bound_seconds": 100}
@@ -126,20 +132,40 @@ def test_a_figure_from_python_can_be_restyled_and_still_embeds_its_fonts():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_pdflatex_takes_the_tables_and_a_figure_of_the_programs_report(pagefall, tmp_path):
+def test_the_tables_of_a_report_fit_their_width_in_pdflatex(pagefall, tmp_path):
     odd = HOSTILE + ' é ß 中 “[*]” "~#'
     cases = curve(odd, modelled(1, 2, 9), modelled(3, 30, 80), LATE)
     cases += [{"seed": n, "status": "failed", "reason": odd * 3} for n in range(30)]
-    made_up(tmp_path / "a.h5", cases)
-    flags = ["--width", "column", "--titles", "off", "--max-figures", 1, "-o", "."]
+    cases += [
+        {**case, "policy": f"temperature=ab@1-{n}+pl@0,power=rm+pf"}
+        for n in range(2, 12)
+        for case in curve("hotspot", modelled(1e-4, 1e-3, 1), modelled(1e4, 4e4 * n, 9e8))
+    ]
+    results = load(made_up(tmp_path / "a.h5", cases))
+    flags = ["--width", "column", "--titles", "off", "--max-figures", 1, "-o", "column"]
     pagefall("report", "a.h5", KEPT, *flags, env={"PAGEFALL_PYTHON": sys.executable})
-    (figure,) = tmp_path.glob("figures/*.pdf")
+    (figure,) = tmp_path.glob("column/figures/*.pdf")
     assert b"/MediaBox [ 0 0 239.76 " in figure.read_bytes()
-    tables = [rf"\input{{tables/{path.name}}}\clearpage" for path in tmp_path.glob("tables/*.tex")]
-    lines = [r"\documentclass{article}\usepackage{graphicx}\begin{document}", *tables]
-    lines += [rf"\includegraphics{{figures/{figure.name}}}\end{{document}}"]
-    (tmp_path / "paper.tex").write_text("\n".join(lines))
+    lines = [r"\documentclass{article}\usepackage{graphicx}\begin{document}"]
+    lines += [rf"\includegraphics{{column/figures/{figure.name}}}\clearpage"]
+    for width, length in [("screen", r"\textwidth"), ("column", "3.33in"), ("page", "7in")]:
+        if width != "column":
+            write_report(results, tmp_path / width, most_figures=0, width=width)
+        tables = [path.relative_to(tmp_path) for path in tmp_path.glob(f"{width}/tables/*.tex")]
+        assert len(tables) > 3
+        lines += [rf"\columnwidth={length}", *(rf"\input{{{path}}}\clearpage" for path in tables)]
+    (tmp_path / "paper.tex").write_text("\n".join([*lines, r"\end{document}"]))
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "Float too large" not in done.stdout, done.stdout[-3000:]
-    assert len(tables) > 10 and (tmp_path / "paper.pdf").exists()
+    assert done.returncode == 0 and (tmp_path / "paper.pdf").exists(), done.stdout[-3000:]
+    assert re.findall(r"(?:Overfull|Float too large).*\n.*", done.stdout) == []
+
+
+def test_a_table_that_is_divided_keeps_every_cell_beside_its_label():
+    rows = [[Cell(f"case{r}"), *(Cell(f"{r}.{c:03}", 1) for c in range(30))] for r in range(3)]
+    table = Table("", "", Platform("measured", "", "", ""), ["", *map(str, range(30))], rows)
+    latex = table_latex(table, Paper(3.33))
+    assert latex.count(r"\begin{table}") > 1
+    for r, row in enumerate(rows):
+        lines = re.findall(rf"^case{r} & (.*) \\\\$", latex, re.M)
+        assert " & ".join(lines).split(" & ") == [cell.text for cell in row[1:]]
