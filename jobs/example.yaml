@@ -1,4 +1,4 @@
-# Where is gemm's cliff, and does advice on B avoid it?
+# Where is gemm's cliff, and do hints on B avoid it?
 #   pagefall plan   jobs/example.yaml    the cases and their cost
 #   pagefall sweep  jobs/example.yaml    run them here
 #   pagefall submit jobs/example.yaml    or through Slurm
