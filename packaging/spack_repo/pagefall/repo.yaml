@@ -1,0 +1,3 @@
+repo:
+  namespace: pagefall
+  api: v2.0
