@@ -66,7 +66,7 @@ conda_install() {
     return 0
   done
   note "Without root, packages come from conda-forge. Put micromamba, mamba or conda on PATH,"
-  note "or load modules for what docs/install.md lists, and run this again."
+  note "or load modules for what docs/guides/install.md lists, and run this again."
   return 1
 }
 

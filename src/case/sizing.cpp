@@ -58,7 +58,8 @@ double RatioBasis::ratio_in(Index room_bytes) const {
 }
 
 Index page_table_bytes(Index paged_bytes, bool small_pages, double ratio) {
-  // A block's table of 64 KiB pages, its table of 4 KiB pages, and its directory entry.
+  // A block's table of 64 KiB pages, its table of 4 KiB pages, and its directory entry. These sizes
+  // come from the driver's source, and have not been measured.
   constexpr double big = 256, small = 4096, entry = 16;
   const double each = big + entry + (small_pages || ratio == 0 ? small : 0);
   const double blocks = double(ceil_div(paged_bytes, block_bytes)) * each / block_bytes;

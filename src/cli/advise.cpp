@@ -90,7 +90,7 @@ const Register advise_command(
      .examples = {"pagefall advise gemm --size 4.4GB", "pagefall advise app.h5 --ratio 0:2:0.5",
                   "pagefall advise mvt --size 20GiB --machine a100 --ratio 0.25,1 --format json"},
      .positionals = {{.name = "WORKLOAD", .help = "See `pagefall list`; or a recording"}},
-     .flags = {{"up-to", "RATIO", "Look for the cliff up to this ratio (default: 10)"}},
+     .flags = {{"up-to", "RATIO", "Look for the cliff up to this ratio (10)"}},
      .case_keys = true,
      .format = true,
      .run = give_advice});

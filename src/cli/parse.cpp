@@ -7,6 +7,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "case/settings.hpp"
 #include "cli/version.hpp"
@@ -35,6 +36,23 @@ std::string overview() {
          "  pagefall predict gemm --size 4GiB --policy um --policy B=ab+pf --ratio 0:2.5:0.5\n"
          "  pagefall run gemm --policy dev -o gemm.h5\n\n"
          "`pagefall SUBCOMMAND --help` gives its options, and `pagefall --version` this build's.\n";
+}
+
+/// For scripts/write-reference. The layout of `--help` changes with CLI11's version.
+std::string help_as_json() {
+  nlohmann::json all = nlohmann::json::array();
+  for (const auto& [name, command] : commands()) {
+    nlohmann::json flags = nlohmann::json::array();
+    for (const Flag& flag : all_flags(command)) {
+      if (flag.hidden) continue;
+      flags.push_back({{"name", flag.name},
+                       {"value", flag.value_name},
+                       {"help", flag.help},
+                       {"of_case", is_case_flag(command, flag.name)}});
+    }
+    all.push_back({{"name", name}, {"summary", command.summary}, {"flags", flags}});
+  }
+  return all.dump(2) + "\n";
 }
 
 const Command& find_command(const std::string& name) {
@@ -71,9 +89,9 @@ void refuse_leftovers(const CLI::App& app, const Command& command) {
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
     if (!word.starts_with('-')) {
-      const std::string advice =
+      const std::string remedy =
           command.trailing.empty() ? "" : "; put -- before " + command.trailing;
-      throw BadInput(fmt::format("{} does not expect {}{}", command.name, in_quotes(word), advice));
+      throw BadInput(fmt::format("{} does not expect {}{}", command.name, in_quotes(word), remedy));
     }
     std::vector<std::string> names{"--help"};
     for (const Flag& flag : all_flags(command))
@@ -156,6 +174,7 @@ Invocation parse_command_line(std::vector<std::string> words) {
   };
   if (words.empty() || (words.size() == 1 && asks_help(words[0]))) return {.text = overview()};
   if (words[0] == "--version") return {.text = version_text()};
+  if (asks_help(words[0]) && words[1] == "--json") return {.text = help_as_json()};
   if (asks_help(words[0])) words = {words[1], "--help"};
 
   const Command& command = find_command(words[0]);

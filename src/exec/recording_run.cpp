@@ -77,7 +77,7 @@ void note_failures(Recording& recording, const std::optional<ChildEnd>& plain,
 std::string why_no_recorder() {
   if (!guest_library(recorder_name).empty()) return {};
   return "this build has no recorder, which needs NVIDIA's Compute Sanitizer library; see "
-         "docs/install.md";
+         "docs/guides/install.md";
 }
 
 Recording record_program(const Case& request) {

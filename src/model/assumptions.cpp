@@ -19,7 +19,8 @@ double patience_from_environment() {
                  in_quotes(text));
 }
 
-// The hardware fetches 32 bytes at a time. The line of 128 is fitted; see docs/model.md.
+// The hardware fetches 32 bytes at a time. The line of 128 is fitted to the times of mvt at ratios
+// 0.3 and 0.5 in SUV (MICRO 2024): it is a thrashing thread's progress each time its page returns.
 Drift::Drift(const Machine& machine, Lean lean)
     : excess(lean == Lean::low    ? std::max(0.75, machine.warp_drift)
              : lean == Lean::high ? 0

@@ -8,7 +8,8 @@
 namespace pagefall::model {
 namespace {
 
-// These are fitted to kernels on an H100, and stand for every GPU; see docs/model.md.
+// These are fitted to the H100's times in benchmarks/h100, and stand for every GPU.
+// `bytes_per_walked_cell` is fitted to the reference spmv at 4 GiB alone.
 constexpr double seconds_per_block = 0.6e-9;
 /// A thread waits so long for memory, and for so many reading steps at once.
 constexpr double latency_seconds = 480e-9, overlapping_steps = 4.3;

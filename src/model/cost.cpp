@@ -3,7 +3,7 @@
 namespace pagefall::model {
 namespace {
 
-// Both are fitted to kernels in pinned memory on an H100; see docs/model.md.
+// Both are fitted to kernels in pinned memory on an H100, whose times are in benchmarks/h100.
 /// How many times longer a load waits for the host's memory than for the GPU's.
 constexpr double remote_latency_factor = 4;
 /// Reads send their requests the way that writes go, so the lesser of the two is not quite hidden.

@@ -10,7 +10,10 @@
 namespace pagefall::model {
 namespace {
 
-/// Shares of `gpu_fault_seconds`, which is one batch with one run. Fitted; see docs/model.md.
+/// Shares of `gpu_fault_seconds`, which is one batch with one run. They are fitted to times in
+/// benchmarks/published: a batch and a run to the sweeps together; a single page to the page walk
+/// under ReadMostly and the V100's first pass under PreferredLocation; a prefetched block to the
+/// V100's prefetched reader.
 constexpr double cost_of_batch = 0.75, cost_of_run = 0.25, cost_of_single_page = 1.0 / 16;
 constexpr double cost_of_prefetched_block = 0.5;
 constexpr Index effort_per_migration = 30;

@@ -1,4 +1,7 @@
 // One case on the model: queued work goes in; times, counters and a trace come out.
+//
+// Messages go over the peer link within a node, and over the network between nodes. They also cross
+// the host link at both ends under mpi-host, or within a node whose GPUs are not peers.
 #pragma once
 
 #include <array>

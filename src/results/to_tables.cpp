@@ -99,6 +99,8 @@ class TableWriter {
   Tables finish() {
     std::vector<const Facts*> sets(facts_.size());
     for (const auto& [set, number] : facts_) sets[number] = &set;
+    /// Table `facts`: texts that other tables refer to by number.
+    /// `set`, `key`, `value`: That number, and one entry of the set.
     RowWriter facts = table("facts");
     for (std::size_t number = 0; number < sets.size(); ++number) {
       for (const auto& [key, value] : *sets[number]) {
@@ -123,12 +125,16 @@ class TableWriter {
     for (std::size_t b = 0; b < record.buffers.size(); ++b) {
       buffers.row(index)("buffer", b);
       buffer_fields(record.buffers[b], buffers);
+      /// Table `buffers`
+      /// `times_migrated`: (`htod_bytes` + `peer_bytes`) / `bytes`.
       buffers("times_migrated", times_migrated(record, static_cast<int>(b)));
     }
     for (const HintRecord& hint : record.hints) hint_fields(hint, hints.row(index));
     for (const TraceEvent& event : record.trace.events) trace_fields(event, trace.row(index));
     for (const Activity& each : record.trace.timeline) activity_fields(each, timeline.row(index));
     for (const auto& [name, value] : record.metrics) {
+      /// Table `metrics`: a case's further figures.
+      /// `name`, `value`: One from the workload, from hardware counters or from `exec`.
       metrics.row(index)("name", name);
       metrics("value", value);
     }
@@ -144,6 +150,8 @@ class TableWriter {
     }
     for (std::size_t gpu = 0; gpu < repetition.kernel_seconds.size(); ++gpu) {
       kernels.row(index, r)("gpu", gpu);
+      /// Table `kernel_times`: a row for each case, repetition and GPU.
+      /// `seconds`: The time of that GPU's kernels.
       kernels("seconds", repetition.kernel_seconds[gpu], "seconds");
     }
     for (const CounterRow& row : repetition.counters) {

@@ -64,8 +64,27 @@ def test_the_links_of_a_page_lead_somewhere(page):
     assert [link for link in links if not leads_somewhere(ROOT / page, link)] == []
 
 
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page for page in PAGES if page.parts[0] == "docs" and f"({page})" not in readme] == []
+
+
+def test_the_generated_pages_are_current(tmp_path):
+    call(sys.executable, ROOT / "scripts/write-reference", BUILD / "pagefall", tmp_path)
+    for name in ("flags.md", "columns.md"):
+        kept = (ROOT / "docs/reference" / name).read_text()
+        assert kept == (tmp_path / name).read_text(), "run scripts/write-reference build/pagefall"
+
+
+def test_the_scaling_job_fits_the_default_profile_and_scales(pagefall):
+    cases = pagefall.json("predict", ROOT / "jobs/scaling.yaml", "--reps", 1)
+    assert max(case["gpus"] for case in cases) == 16
+    assert all(case["speedup"] > 1 for case in cases if case["gpus"] > 1)
+
+
 def test_the_citation_names_this_version_and_every_study(pagefall):
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
     assert citation["version"] in pagefall("--version").stdout.splitlines()[0].split()
-    studies = re.findall(r"^\|[^|]*, \*(.*?)\*", (ROOT / "docs/workloads.md").read_text(), re.M)
+    page = (ROOT / "docs/reference/workloads.md").read_text()
+    studies = re.findall(r"^\|[^|]*, \*(.*?)\*", page, re.M)
     assert [study["title"] for study in citation["references"]] == studies

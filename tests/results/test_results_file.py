@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shutil
 from pathlib import Path
 
@@ -52,14 +53,19 @@ def test_json_has_buffers_totals_and_null_for_the_unmeasured(pagefall):
     assert refused["seconds"] is None and refused["checksum"] is None
 
 
-def test_every_column_is_documented(pagefall, root, tmp_path):
+def test_every_column_is_documented_under_its_table(pagefall, root, tmp_path):
     pagefall("run", *SMALL, "-o", "a.h5")
-    manual = (root / "docs/results-file.md").read_text()
+    _, *sections = (root / "docs/reference/columns.md").read_text().split("\n## ")
+    documented = {
+        section.split()[0]: set(re.findall(r"\w+", " ".join(re.findall(r"\n- (.*?):", section))))
+        for section in sections
+    }
+    documented["cases"] |= documented["counters"] - {"phase"}
+    numbers = {"case", "repetition", "rank", "gpu", "buffer"}  # results-file.md explains them.
     with h5py.File(tmp_path / "a.h5") as file:
-        flags = set(file["requests"])  # They are documented as flags.
-        names = {*file, *(column for table in file.values() for column in table)} - flags
         assert file["cases/seconds"].attrs["units"] == "seconds"
-    assert [name for name in names if f"`{name}`" not in manual] == []
+        stored = {name: set(table) - numbers for name, table in file.items() if name != "requests"}
+    assert {name: columns - numbers for name, columns in documented.items()} == stored
 
 
 def test_absent_and_unknown_columns_are_tolerated(pagefall, copy):

@@ -18,7 +18,8 @@ Record attempt_case(const Case& request, const Job& job, const Folder& folder);
 /// The longest that `attempt_case` can take beyond a time-out, if the child can be killed.
 double overhead_seconds(const Job& job);
 
-/// Gives a status and a reason to the record of a child that reported no outcome itself.
+/// Gives a status and a reason to the record of a child that reported no outcome itself. A SIGKILL
+/// can come from anyone, so it is `out_of_memory` only where the cgroup or srun has counted one.
 void judge_silent_end(Record& record, const ChildEnd& end, bool asked_to_stop, bool out_of_memory);
 
 /// How many processes the kernel has killed in our cgroup for want of memory; 0 if it won't say.

@@ -1,4 +1,9 @@
 // Running what a job still lacks, one case after another. It never opens a GPU.
+//
+// Each case has a process of its own, since an illegal address poisons a CUDA context, and since
+// ballast then cannot outlive its case. Every wait is bounded. There is one time-out for a case and
+// none for its phases, because a wall time is derived from one bound. No file has two writers, so
+// on a file system without locks a sweep warns and goes on.
 #pragma once
 
 #include <cmath>

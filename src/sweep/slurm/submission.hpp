@@ -1,4 +1,7 @@
 // Handing what a job still lacks to Slurm, and running one task of it.
+//
+// Every array passes `sbatch --test-only` before any is queued, so a bad account queues nothing. If
+// sbatch fails halfway, the job ids so far are recorded, and the same command queues only the rest.
 #pragma once
 
 #include <string>
