@@ -1,24 +1,9 @@
-// The kernels of every network. A grid is (image, channel, pixel), and GPUs share out the images.
+// The reference kernels. A grid is (image, channel, pixel), and GPUs share out the images.
 #include "common/rounds.hpp"
+#include "network/footprints.hpp"
 #include "network/network.hpp"
 
 namespace pagefall::network {
-
-/// A matrix that lies row after row in each row of a buffer, from column `at`.
-struct Matrix {
-  Index at, width;
-
-  /// Declares `cells`, whose planes are the buffer's rows. Whole rows of the matrix are one box.
-  void declare(Touches& touch, Access access, const RawView& view, const Box& cells) const {
-    if (cells.empty()) return;
-    const bool whole = cells.cols.size() == width;
-    const Range first =
-        whole ? cells.rows.scaled(width) : cells.cols.shifted(cells.rows.begin * width);
-    const Box box(cells.planes, first.shifted(at));
-    const Repeat repeat = whole ? Repeat{} : Repeat{cells.rows.size(), width};
-    access == Access::read ? touch.reads(view, box, repeat) : touch.writes(view, box, repeat);
-  }
-};
 
 constexpr Matrix matrix_of(const Tensor& tensor) { return {tensor.at, tensor.pixels()}; }
 
@@ -33,15 +18,8 @@ struct LayerKernel {
 
   /// Declares the whole lines of the input that lie under the pixels of `cells`.
   void reads_under(Touches& touch, const Box& cells, Range channels) const {
-    const auto [size, stride, pad] = layer.stencil;
-    const Range own(cells.cols.begin / layer.out.side, ceil_div(cells.cols.end, layer.out.side));
-    const Range lines = layer.operation == Operation::enlarge
-                            ? Range(own.begin / stride, ceil_div(own.end, stride))
-                            : Range(own.begin * stride - pad,
-                                    (own.end - 1) * stride + std::max(size - pad, stride));
-    matrix_of(layer.in).declare(
-        touch, Access::read, in,
-        {cells.planes, channels, (lines & Range(0, layer.in.side)).scaled(layer.in.side)});
+    matrix_of(layer.in).declare(touch, Access::read, in,
+                                {cells.planes, channels, lines_under(layer, cells.cols)});
   }
 
   /// Calls `visit(tap, value)` for one channel under a pixel's stencil, with `outside` off the map.
@@ -115,6 +93,8 @@ struct Convolve : LayerKernel {
   };
   View<const float> weights;
   Index unfolded;  ///< The column of `in` at which its matrix begins.
+  /// These lie far from the filters and the output, so each is streamed in a window of its own.
+  View<const float> scales = weights, biases = weights, shortcut = out;
 
   Grid grid() const {
     return grid_of(layer.out.channels, {side, side}).with_threads({thread_rows, side / 4});
@@ -126,10 +106,10 @@ struct Convolve : LayerKernel {
     Matrix{unfolded, layer.out.pixels()}.declare(touch, Access::read, in,
                                                  cells.with(Axis::rows, taps));
     if (rounds.end < steps()) return;
-    if (layer.normalises) touch.reads(weights, cells.rows.shifted(layer.scales));
-    touch.reads(weights, cells.rows.shifted(layer.biases));
+    if (layer.normalises) touch.reads(scales, cells.rows.shifted(layer.scales));
+    touch.reads(biases, cells.rows.shifted(layer.biases));
     if (layer.shortcut.channels > 0)
-      matrix_of(layer.shortcut).declare(touch, Access::read, out, cells);
+      matrix_of(layer.shortcut).declare(touch, Access::read, shortcut, cells);
     matrix_of(layer.out).declare(touch, Access::write, out, cells);
   }
 
@@ -219,8 +199,8 @@ struct Convolve : LayerKernel {
 
   /// Stores up to four pixels of one channel, from `first` on.
   PAGEFALL_KERNEL void finish(Point first, const Four& sums) const {
-    const float scale = layer.normalises ? weights(layer.scales + first.row) : 1;
-    const float bias = weights(layer.biases + first.row);
+    const float scale = layer.normalises ? scales(layer.scales + first.row) : 1;
+    const float bias = biases(layer.biases + first.row);
     const int of_box = int(first.row) % box_channels;
     const bool logistic = layer.activation == Activation::detection && of_box != 2 && of_box != 3;
     PAGEFALL_UNROLL
@@ -230,7 +210,7 @@ struct Convolve : LayerKernel {
       if (layer.activation == Activation::leaky && x < 0) x *= 0.1F;
       if (logistic) x = 1 / (1 + expf(-x));
       if (layer.shortcut.channels > 0)
-        x += out.get({first.plane, layer.shortcut.col(first.row, first.col + i)});
+        x += shortcut.get({first.plane, layer.shortcut.col(first.row, first.col + i)});
       if (layer.activation == Activation::relu && x < 0) x = 0;
       out(first.plane, layer.out.col(first.row, first.col + i)) = x;
     }
@@ -238,6 +218,7 @@ struct Convolve : LayerKernel {
 };
 
 void Network::run(Steps& steps) const {
+  if (packing_) return run_packed(steps);
   for (const Layer& layer : layers_) {
     if (layer.operation != Operation::convolve) {
       steps.launch(Resample{{layer, activations_, activations_}});

@@ -84,6 +84,17 @@ double output_of(const Layer& layer, int channel, int pixel, const Patch& patch,
   return layer.operation == Operation::maximum ? most : sum / layer.in.pixels();
 }
 
+void forward(const std::vector<Layer>& layers, const float* weights, float* row) {
+  const auto weight = [weights](Index cell) { return weights[cell]; };
+  for (const Layer& layer : layers)
+    for (int pixel = 0; pixel < layer.out.pixels(); ++pixel) {
+      const Patch patch = patch_of(layer, pixel, row);
+      for (int channel = 0; channel < layer.out.channels; ++channel)
+        row[layer.out.col(channel, pixel)] =
+            float(output_of(layer, channel, pixel, patch, row, weight));
+    }
+}
+
 }  // namespace
 
 Network::Network(Setup& setup, Architecture architecture, int usual_side)
@@ -92,20 +103,43 @@ Network::Network(Setup& setup, Architecture architecture, int usual_side)
       filter_(setup.noise(-largest_filter, largest_filter)),
       affine_(setup.noise()),
       image_(setup.noise()) {
-  const Index parameters = table_.parameters(), row = table_.activation_cells();
-  const Index scratch = table_.scratch_cells(), pixels = table_.image().end();
-  const auto bytes = [=](double batch) { return 4 * (parameters + batch * (row + scratch)); };
+  if (setup.tuned()) packing_.emplace(table_);
+  const Index weights = packing_ ? packing_->weight_cells() : table_.parameters();
+  const Index row = packing_ ? packing_->activation_cells() : table_.activation_cells();
+  const Index scratch = packing_ ? 0 : table_.scratch_cells();
+  const auto bytes = [=](double batch) { return 4 * (weights + batch * (row + scratch)); };
   const Index batch = setup.dimension("batch", "images", bytes);
-  weights_ = setup.input<float>("weights", parameters, [this](Index i) { return weight(i); });
-  // An output that no block writes stays NaN, and fails the check.
-  activations_ =
-      setup.input<float>("activations", {batch, row}, [this, pixels](Index i, Index col) {
-        return col < pixels ? image_(i % distinct_images, col)
-                            : std::numeric_limits<float>::quiet_NaN();
-      });
-  scratch_ = setup.buffer<float>("scratch", {batch, scratch});
+  weights_ = setup.buffer<float>("weights", weights);
+  activations_ = setup.buffer<float>("activations", {batch, row});
+  if (!packing_) scratch_ = setup.buffer<float>("scratch", {batch, scratch});
+  fill(setup);
   setup.result(activations_);
-  setup.work({.flops = table_.flops() * batch, .bytes = 4 * (parameters + 2.0 * batch * row)});
+  setup.work({.flops = table_.flops() * batch, .bytes = 4 * (weights + 2.0 * batch * row)});
+}
+
+void Network::fill(Setup& setup) const {
+  // An output that no block writes stays NaN, and fails the check.
+  constexpr float unwritten = std::numeric_limits<float>::quiet_NaN();
+  if (!packing_) {
+    setup.fill(weights_, [this](Index i) { return weight(i); });
+    setup.fill(activations_, [this, cells = table_.image().end()](Index i, Index col) {
+      return col < cells ? image_(i % distinct_images, col) : unwritten;
+    });
+    return;
+  }
+  setup.fill_rows(weights_, [this](float* cells, Point first, Index count) {
+    packing_->each_weight(
+        {first.col, first.col + count},
+        [&](Index cell, Index source) { cells[cell - first.col] = weight(source); },
+        [&](Index cell, float value) { cells[cell - first.col] = value; });
+  });
+  setup.fill(activations_,
+             [this, image = table_.image(), packed = packing_->image()](Index i, Index col) {
+               if (col >= packed.end()) return unwritten;
+               const Index channel = col % packed.channels, pixel = col / packed.channels;
+               if (channel >= image.channels) return 0.0F;
+               return image_(i % distinct_images, image.col(channel, pixel));
+             });
 }
 
 float Network::affine(Index cell) const {
@@ -146,7 +180,7 @@ void Network::check_layers(Check& check, const std::vector<float>& row) const {
 void Network::check(Check& check) const {
   for (Index image = 0; image < std::min(distinct_images, activations_.rows()); ++image) {
     const std::vector<float> row = check.read(activations_, {only(image), activations_.box().cols});
-    check_layers(check, row);
+    packing_ ? check_layers(check, packing_->unpacked(row.data())) : check_layers(check, row);
     check.rows(activations_, [&](Point first, const float* cells, Index count) {
       if (first.row % distinct_images != image) return;
       const auto same = [](float a, float b) { return Near{b, 1e-4}.admits(a); };
@@ -157,16 +191,18 @@ void Network::check(Check& check) const {
 }
 
 void Network::plain(Arrays& arrays) const {
-  const auto weights = arrays[weights_];
+  // Made afresh, so that a fault in packing them cannot cancel out.
+  std::vector<float> unpacked(packing_ ? table_.parameters() : 0);
+  for (Index i = 0; i < std::ssize(unpacked); ++i) unpacked[i] = weight(i);
   for (Index image = 0; image < activations_.rows(); ++image) {
     float* row = &arrays[activations_](image, 0);
-    for (const Layer& layer : layers_)
-      for (int pixel = 0; pixel < layer.out.pixels(); ++pixel) {
-        const Patch patch = patch_of(layer, pixel, row);
-        for (int channel = 0; channel < layer.out.channels; ++channel)
-          row[layer.out.col(channel, pixel)] =
-              float(output_of(layer, channel, pixel, patch, row, weights));
-      }
+    if (packing_) {
+      std::vector<float> plain_row = packing_->unpacked(row);
+      forward(layers_, unpacked.data(), plain_row.data());
+      packing_->pack(plain_row, row);
+    } else {
+      forward(layers_, arrays[weights_].cells, row);
+    }
   }
 }
 

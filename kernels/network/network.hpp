@@ -1,7 +1,9 @@
 // The forward pass of any table of layers over a batch of images, as a workload.
 #pragma once
 
-#include "network/layers.hpp"
+#include <optional>
+
+#include "network/packing.hpp"
 #include "pagefall/kept_memory.hpp"
 #include "pagefall/workload.hpp"
 
@@ -16,9 +18,10 @@ class Network : public Workload, public KeepsMemory {
 
   void run(Steps& steps) const override;
   void check(Check& check) const override;
-  /// The check reads one image's activations at a time.
+  /// The check reads one image's activations at a time, and unpacks them if it must.
   double kept_bytes(int) const override {
-    return bytes_to_read(sizeof(float) * activations_.cols(), 1);
+    const double row = sizeof(float) * activations_.cols();
+    return bytes_to_read(row, 1) + (packing_ ? row : 0);
   }
   void plain(Arrays& arrays) const override;
 
@@ -31,10 +34,13 @@ class Network : public Workload, public KeepsMemory {
   }
   /// A scale or a bias.
   float affine(Index cell) const;
+  void fill(Setup& setup) const;
+  void run_packed(Steps& steps) const;
   void check_layers(Check& check, const std::vector<float>& row) const;
 
   Table table_;
   std::vector<Layer> layers_;
+  std::optional<Packing> packing_;  ///< Of the tuned variant, which has no scratch.
   Noise filter_, affine_, image_;
   View<float> weights_, activations_, scratch_;
 };

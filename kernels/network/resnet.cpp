@@ -42,9 +42,11 @@ void resnet50(Table& table) { stack(table, bottleneck, {3, 4, 6, 3}); }
 // On the host, the default sizes hold one image.
 const Registration<NetworkOf<resnet18, 224>> registration18({.name = "resnet18",
                                                              .summary = "ResNet-18, forward",
+                                                             .has_tuned = true,
                                                              .host_bytes = Index{72} << 20});
 const Registration<NetworkOf<resnet50, 224>> registration50({.name = "resnet50",
                                                              .summary = "ResNet-50, forward",
+                                                             .has_tuned = true,
                                                              .host_bytes = Index{160} << 20});
 
 }  // namespace pagefall::resnet

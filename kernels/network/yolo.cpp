@@ -54,8 +54,12 @@ void yolov3_tiny(Table& table) {
 // On the host, the default sizes hold one image.
 const Registration<NetworkOf<yolov3, 416>> registration({.name = "yolov3",
                                                          .summary = "YOLOv3, forward",
+                                                         .has_tuned = true,
                                                          .host_bytes = Index{480} << 20});
 const Registration<NetworkOf<yolov3_tiny, 416>> tiny_registration(
-    {.name = "yolov3-tiny", .summary = "YOLOv3-tiny, forward", .host_bytes = Index{96} << 20});
+    {.name = "yolov3-tiny",
+     .summary = "YOLOv3-tiny, forward",
+     .has_tuned = true,
+     .host_bytes = Index{96} << 20});
 
 }  // namespace pagefall::yolo

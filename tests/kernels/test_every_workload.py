@@ -19,6 +19,8 @@ def groups(pagefall):
     for workload in pagefall.json("list"):
         name = workload["name"]
         for variant in workload["variants"]:
+            if variant == "tuned" and name in NETWORKS[1::2]:
+                continue  # They share their kernels, and have a test of their own.
             size = OWN_SIZES.get(name, "--size 250KB")
             if name in NETWORKS:
                 size = "--set image=32 --set batch=3"
@@ -55,6 +57,12 @@ def test_every_workload_is_right_however_it_is_split(pagefall):
             checksums[case["workload"], case["variant"]].add(case["checksum"])
     assert len({name for name, _ in checksums}) >= 39
     assert {name for (name, _), sums in checksums.items() if len(sums) > 1} <= floating
+
+
+def test_the_large_tuned_networks_are_right_in_private_windows(pagefall):
+    words = "--variant=tuned --set=image=19 --set=batch=2 --device=cpu --policy=dev --gpus=2"
+    cases = pagefall.json("run", *NETWORKS[1::2], *words.split(), "--reps=1", "--check=full")
+    assert [case["status"] for case in cases] == ["ok", "ok"]
 
 
 @pytest.mark.parametrize("other", ["--policy=stream", "--policy=ahead", "--staging=async"])
