@@ -1,4 +1,4 @@
-"""Compares the logits of both ResNets with torchvision's, given the same weights and images.
+"""Compares the logits of both ResNets, in both variants, with torchvision's for the same inputs.
 
 Usage: tests/gpu/run python3 tests/gpu/resnet_torchvision.py [--device cpu] [--image SIDE]
 PyTorch runs on the CPU. PAGEFALL_BUILD names another build folder.
@@ -18,17 +18,18 @@ import torchvision
 BUILD = Path(os.environ.get("PAGEFALL_BUILD", Path(__file__).resolve().parents[2] / "build"))
 BATCH = 3
 CLASSES = 1000
+# The last cells of an image's row. The tuned variant adds zeros up to a whole group of channels.
+LOGIT_CELLS = {"reference": CLASSES, "tuned": 1024}
 # Relative to the largest logit. Both sides add up floats, in different orders.
 TOLERANCE = 1e-4
 
 
 def run_pagefall(
-    network: str, staging: str, options: argparse.Namespace
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The weights, the images and the logits of one run."""
-    side = options.image
+    network: str, variant: str, staging: str, options: argparse.Namespace
+) -> dict[str, np.ndarray]:
+    """What one run dumps, by name."""
     flags = [f"--device={options.device}", "--policy=dev", "--reps=1", f"--staging={staging}"]
-    flags += [f"--set=image={side}", f"--set=batch={BATCH}"]
+    flags += [f"--variant={variant}", f"--set=image={options.image}", f"--set=batch={BATCH}"]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(
             [BUILD / "pagefall", "run", network, *flags],
@@ -36,12 +37,7 @@ def run_pagefall(
             stdout=sys.stderr,
             check=True,
         )
-        weights, before, after = (
-            np.fromfile(Path(folder, f"{name}.bin"), np.float32)
-            for name in ("weights.initial", "activations.initial", "activations")
-        )
-    images = before.reshape(BATCH, -1)[:, : 3 * side * side].reshape(BATCH, 3, side, side)
-    return weights, images, after.reshape(BATCH, -1)[:, -CLASSES:]
+        return {path.stem: np.fromfile(path, np.float32) for path in Path(folder).glob("*.bin")}
 
 
 def layers_in_order(model: torch.nn.Module) -> list[torch.nn.Module]:
@@ -69,20 +65,38 @@ def torchvision_model(network: str, weights: np.ndarray) -> torch.nn.Module:
     return model
 
 
-def matches(network: str, staging: str, options: argparse.Namespace) -> bool:
-    weights, images, logits = run_pagefall(network, staging, options)
+def torchvision_logits(network: str, reference: dict[str, np.ndarray], side: int) -> np.ndarray:
+    rows = reference["activations.initial"].reshape(BATCH, -1)
+    images = rows[:, : 3 * side * side].reshape(BATCH, 3, side, side)
     with torch.no_grad():
-        expected = torchvision_model(network, weights)(torch.tensor(images)).numpy()
+        model = torchvision_model(network, reference["weights.initial"])
+        return model(torch.tensor(images)).numpy()
+
+
+def matches(case: str, logits: np.ndarray, expected: np.ndarray) -> bool:
     largest = abs(expected).max()
     error = abs(logits - expected).max() / largest
     # Were the logits much the same for any image, agreeing on them would show little.
     between_images = abs(expected[0] - expected[1]).max() / largest
     good = bool(error < TOLERANCE < between_images / 10)
     print(
-        f"{network} {staging}: {'ok' if good else 'WRONG'}, {weights.size} parameters, "
+        f"{case}: {'ok' if good else 'WRONG'}, "
         f"error {error:.1e} of the largest logit, images differ by {between_images:.1e}"
     )
     return good
+
+
+def compare(network: str, options: argparse.Namespace) -> list[bool]:
+    """The tuned variant packs its inputs, so torchvision gets those of the reference for both."""
+    expected, outcomes = None, []
+    for variant, cells in LOGIT_CELLS.items():
+        for staging in ("direct", "async"):
+            dumped = run_pagefall(network, variant, staging, options)
+            if expected is None:
+                expected = torchvision_logits(network, dumped, options.image)
+            logits = dumped["activations"].reshape(BATCH, -1)[:, -cells:][:, :CLASSES]
+            outcomes.append(matches(f"{network} {variant} {staging}", logits, expected))
+    return outcomes
 
 
 def main() -> int:
@@ -90,8 +104,7 @@ def main() -> int:
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--image", type=int, default=224)
     options = parser.parse_args()
-    cases = [(net, staging) for net in ("resnet18", "resnet50") for staging in ("direct", "async")]
-    outcomes = [matches(network, staging, options) for network, staging in cases]
+    outcomes = compare("resnet18", options) + compare("resnet50", options)
     return 0 if all(outcomes) else 1
 
 
