@@ -22,6 +22,7 @@ from .study import (
 )
 
 MOST_CURVES = 3  # Per workload; the table of cliffs has them all.
+NOT_MODELLED = {"staging": "--staging", "carveout_bytes": "--carveout", "pipeline": "--pipeline"}
 
 
 def workload_findings(study: Study, cases: list[Case]) -> dict[str, list[str]]:
@@ -57,6 +58,12 @@ def caveats(study: Study) -> list[str]:
         "Left out because the same case ran again": study.repeated,
     }
     lines = [f"{what}: {text.count(n, 'case')}." for what, n in amounts.items() if n]
+    modelled = [case for case in study.cases if case.platform.modelled]
+    lines += [
+        f"The model ignores {flag}, so modelled times cannot show what it changes."
+        for axis, flag in NOT_MODELLED.items()
+        if axis in varying(modelled)
+    ]
     lines += [f"{line}." for line in study.results.caveats]
     return lines + [f"The merge was incomplete: {line}" for line in study.results.incomplete[:5]]
 

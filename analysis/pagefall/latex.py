@@ -31,6 +31,7 @@ SPECIAL = (
 ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 ARTICLE_POINTS = 345  # The text of LaTeX's `article`, which tables fit unless a width is given.
 MOST_LINES = 40  # A float cannot break across pages, so a longer table becomes several.
+MOST_FLOATS = 8  # LaTeX can hold only so many back.
 
 
 def table_latex(table: Table, paper: Paper) -> str:
@@ -56,8 +57,10 @@ def table_latex(table: Table, paper: Paper) -> str:
                 r"\end{tabular}",
                 rf"\end{{{kind}}}",
             ]
+            if len(floats) % MOST_FLOATS == MOST_FLOATS - 1:
+                lines.append(r"\clearpage")
             floats.append("\n".join(lines) + "\n")
-    return "\\clearpage\n".join(floats)  # LaTeX can hold only so many floats back.
+    return "".join(floats)
 
 
 def _pages(rows: list[list[Entry]]) -> list[list[list[Entry]]]:
@@ -80,11 +83,10 @@ def _line(row: list[Entry], sides: list[str], anchor: str) -> str:
 
 def _entry(entry: Entry, side: str, anchor: str) -> str:
     lines = [rf"\textbf{{{w}}}" if entry.cell.best else w for w in map(_escaped, entry.lines)]
-    if entry.cell.aside:
-        lines.append(rf"\fontsize{{5}}{{6}}\selectfont {_escaped(entry.cell.aside)}")
-    if len(lines) == 1:
+    if len(lines) == 1 and not entry.aside:
         return lines[0]
-    stacked = r"\\".join(lines)
+    small = (rf"\\[-3pt]\fontsize{{5}}{{6}}\selectfont {_escaped(w)}" for w in entry.aside)
+    stacked = r"\\".join(lines) + "".join(small)
     return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
 

@@ -26,10 +26,11 @@ OTHER_WIDTH = 7.1
 class Entry(NamedTuple):
     cell: Cell
     lines: list[str]
+    aside: list[str]
 
     @property
     def height(self) -> int:
-        return len(self.lines) + bool(self.cell.aside)
+        return len(self.lines) + len(self.aside)
 
 
 class Part(NamedTuple):
@@ -47,7 +48,10 @@ class _Column:
         word = max(map(_width, _plain(heading).split()), default=0)
         self.wanted = max(body, _width(_plain(heading)))
         # Figures are never wrapped, and a sentence gets more space than a name.
-        wrapped = body if numeric else min(body, max(LEAST_WRAPPED, body / 4))
+        if numeric:
+            wrapped = max((_cell_width(cell, narrow=True) for cell in cells), default=0)
+        else:
+            wrapped = min(body, max(LEAST_WRAPPED, body / 4))
         self.least = min(max(wrapped, min(word, LEAST_WRAPPED)), most)
 
 
@@ -99,22 +103,29 @@ def _part(columns: list[_Column], points: float) -> Part:
 
 
 def _entry(cell: Cell, points: float) -> Entry:
-    points = points / (BOLD if cell.best else 1) + 0.01
+    points += 0.01  # Against rounding.
+    aside = _aside_lines(cell, narrow=_width(cell.aside) * SMALL > points)
+    points /= BOLD if cell.best else 1
     lines, rest = [], _plain(cell.text)
     while _width(rest) > points:
         fits = next(n for n in range(1, len(rest)) if _width(rest[: n + 1]) > points)
         end = max(rest.rfind(" ", 0, fits + 1), *(rest.rfind(c, 0, fits) + 1 for c in ",+/-_"))
         lines.append(rest[: end or fits].rstrip())
         rest = rest[end or fits :].lstrip()
-    return Entry(cell, [*lines, rest])
+    return Entry(cell, [*lines, rest], aside)
+
+
+def _aside_lines(cell: Cell, narrow: bool) -> list[str]:
+    return (cell.aside.replace(" to ", " to\n") if narrow else cell.aside).splitlines()
 
 
 def _plain(words: str) -> str:
     return text.one_line(words).strip()
 
 
-def _cell_width(cell: Cell) -> float:
-    return max(_width(_plain(cell.text)) * (BOLD if cell.best else 1), _width(cell.aside) * SMALL)
+def _cell_width(cell: Cell, narrow: bool = False) -> float:
+    aside = max(map(_width, _aside_lines(cell, narrow)), default=0)
+    return max(_width(_plain(cell.text)) * (BOLD if cell.best else 1), aside * SMALL)
 
 
 def _width(words: str) -> float:

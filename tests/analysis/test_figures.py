@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from made_up import KEPT, made_up
+from matplotlib.image import imread
 from pagefall import BadInput, figures, load
 from pagefall.latex import table_latex
 from pagefall.origin import Platform
@@ -87,6 +88,23 @@ def test_nothing_is_clipped_or_written_over(tmp_path, width, inches, titles):
         for n, box in enumerate(boxes):
             assert all(figure.bbox.contains(*corner) for corner in box.corners())
             assert box.count_overlaps(boxes[:n]) == 0
+
+
+def test_a_line_of_four_gpus_per_rank_passes_through_one_rank_of_four(tmp_path):
+    spreads = [(1, 1), (2, 1), (4, 1), (2, 2), (4, 4), (8, 8), (8, 2)]
+    cases = [{"gpus": gpus, "ranks": ranks, "times": [8 / gpus]} for gpus, ranks in spreads]
+    figure = figures_of(tmp_path, cases)["gemm-speed-up-against-gpus"]
+    assert legend_of(figure)[:3] == ["one rank", "1 GPU per rank", "4 GPUs per rank"]
+    drawn = [list(line.get_xdata()) for line in figure.axes[0].lines[:3]]
+    assert drawn == [[1, 2, 4], [1, 2, 4, 8], [1, 4, 8]]
+
+
+def test_a_png_has_no_text_at_its_edge(tmp_path):
+    cases = [{**case, "machine": "gaps are where the model sampled " * 5} for case in curve("gemm", 1, 2)]
+    png = io.BytesIO()
+    figures_of(tmp_path, cases, width="column")["gemm-time-against-ratio"].savefig(png, dpi=110)
+    png.seek(0)
+    assert imread(png)[:, -2:].min() == 1
 
 
 def test_files_are_named_for_what_sets_them_apart(tmp_path):

@@ -87,6 +87,13 @@ def test_small_and_failed_studies_give_sensible_reports(tmp_path, cases, expecte
     assert expected in words_of(report_on(tmp_path, cases))
 
 
+def test_a_report_says_which_of_its_settings_the_model_ignores(tmp_path):
+    for source, warns in [("modelled", True), ("measured", False)]:
+        cases = [{"source": source, "staging": way, "times": [1]} for way in ("direct", "async")]
+        words = words_of(report_on(tmp_path, cases))
+        assert ("The model ignores --staging" in words) == warns and "--pipeline" not in words
+
+
 def test_users_text_stays_text(tmp_path):
     names = {"workload": HOSTILE, "machine": HOSTILE, "reason": HOSTILE + "\x1b"}
     cases = [{**case, **names, "policy": HOSTILE + case.get("policy", "")} for case in CURVES]

@@ -147,4 +147,4 @@ def test_both_take_the_same_flags(pagefall, capsys, command):
     helps = capsys.readouterr().out, pagefall(command, "--help").stdout
     package, program = (set(re.findall(r"--[a-z-]+", each)) for each in helps)
     assert package == program
-    assert command == "report" or f"default {comparison.THRESHOLD:.0%}" in helps[1]
+    assert command == "report" or f"({comparison.THRESHOLD:.0%})" in helps[1]

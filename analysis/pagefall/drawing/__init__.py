@@ -37,10 +37,10 @@ SAVING: dict[Any, Any] = {
     "ps.fonttype": 42,
     "hatch.linewidth": 0.4,
     "svg.hashsalt": "pagefall",
+    "text.hinting": "none",  # Hinted text would be wider in a PNG than it was measured.
 }
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # Users' names may hold dollar signs.
-    "text.hinting": "none",  # So that text is measured as a PDF has it.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,

@@ -30,8 +30,8 @@ def height_of(words: str, size: float) -> float:
 
 
 def pieces_of(words: str) -> list[str]:
-    """A line may end after each. A policy breaks between its words, and a number stays whole."""
-    return re.split(r"(?<=[ +])|(?<=[,=])(?![\d ])", text.one_line(words))
+    """A line may end after each. A policy breaks between its words, but "2 GPUs" stays whole."""
+    return re.split(r"(?<=, )|(?<=\D )(?!\d)|(?<=\+)|(?<=[,=])(?![\d ])", text.one_line(words))
 
 
 def fitted(words: str, inches: float, size: float, lines: int, bold: bool = False) -> str:

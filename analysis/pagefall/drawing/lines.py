@@ -12,7 +12,7 @@ from ..charts import MOST_LINES, LineChart, Point
 from ..paper import Paper
 from .axes import set_categories, set_x_scale, set_y_scale
 from .frame import Legend, Plot
-from .marks import GREY, colour_of, draw_ranges, draw_signs, heights_of, keys_of, marker_of
+from .marks import GREY, PALE, colour_of, draw_ranges, draw_signs, heights_of, keys_of, marker_of
 
 
 def draw_lines(axes: Axes, chart: LineChart, paper: Paper) -> Plot:
@@ -37,7 +37,10 @@ def draw_lines(axes: Axes, chart: LineChart, paper: Paper) -> Plot:
         dashes = "" if categories else "--" if index >= MOST_LINES else "-"
         drawn = draw_line(axes, line.points, places, index, weight, ls=dashes)
         lane = (0, 1) if categories or crowded else (index, len(chart.lines))
-        draw_ranges(axes, places, line.points, color=colour_of(index), **in_lane(axes, *lane))
+        style = in_lane(axes, *lane)
+        if crowded:  # Their ranges share one lane, and would add up to solid bars.
+            style["alpha"] = PALE / 3
+        draw_ranges(axes, places, line.points, color=colour_of(index), **style)
         if line.label:
             legend[line.label] = drawn
     if chart.ideal:

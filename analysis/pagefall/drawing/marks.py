@@ -48,7 +48,7 @@ def draw_ranges(
     """Those that are wide, and with `narrow` the others too."""
     ranges = zip(places, (point.model_range for point in points), strict=True)
     if shown := [(x, *ends) for x, ends in ranges if ends.wide or (narrow and ends.known)]:
-        axes.vlines(*zip(*shown, strict=True), alpha=PALE, gid="model-range", **style)
+        axes.vlines(*zip(*shown, strict=True), gid="model-range", **{"alpha": PALE, **style})
 
 
 def draw_signs(axes: Axes, places: Sequence[float], points: Sequence[Point], index: int) -> None:

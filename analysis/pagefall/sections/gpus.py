@@ -10,6 +10,8 @@ from ..stats import Estimate
 from ..study import SPREAD, Case, Study, describe, describe_shared, grouped, varying
 from ..tables import Cell, Table, number_cell, time_cell
 
+ONE_RANK = "one rank"
+
 
 def section(_: Study, cases: list[Case]) -> Section:
     scalings = scalings_of(cases)
@@ -57,12 +59,20 @@ def _layouts(series: list[Case]) -> dict[str, list[Case]]:
     if len({case["gpus"] for case in series}) == len(series):
         return {"": series}
     layouts = grouped(series[1:], _layout)
+    for layout, cases in layouts.items():
+        # One rank of four GPUs is also where the line of four to a rank begins.
+        alone = [case for case in layouts.get(ONE_RANK, []) if _per_rank(case) == layout]
+        layouts[layout] = [*alone[:1], *cases]
     return {layout: [series[0], *cases] for layout, cases in layouts.items()}
 
 
 def _layout(case: Case) -> str:
-    per_rank = case["gpus_per_rank"] or math.ceil(case["gpus"] / case["ranks"])
-    return "one rank" if case["ranks"] == 1 else f"{per_rank} per rank"
+    return ONE_RANK if case["ranks"] == 1 else _per_rank(case)
+
+
+def _per_rank(case: Case) -> str:
+    gpus = case["gpus_per_rank"] or math.ceil(case["gpus"] / case["ranks"])
+    return f"{text.count(gpus, 'GPU')} per rank"
 
 
 def _table(scalings: list[Scaling]) -> Table:
