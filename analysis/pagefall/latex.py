@@ -65,7 +65,7 @@ def table_latex(table: Table, paper: Paper) -> str:
 
 def _pages(rows: list[list[Entry]]) -> list[list[list[Entry]]]:
     pages: list[list[list[Entry]]] = [[]]
-    used = 0
+    used = 0.0
     for row in rows:
         lines = max(entry.height for entry in row)
         if used and used + lines > MOST_LINES:

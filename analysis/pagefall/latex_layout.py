@@ -29,8 +29,9 @@ class Entry(NamedTuple):
     aside: list[str]
 
     @property
-    def height(self) -> int:
-        return len(self.lines) + len(self.aside)
+    def height(self) -> float:
+        """In lines of the plain type."""
+        return len(self.lines) + 0.7 * len(self.aside)
 
 
 class Part(NamedTuple):

@@ -100,7 +100,9 @@ def test_a_line_of_four_gpus_per_rank_passes_through_one_rank_of_four(tmp_path):
 
 
 def test_a_png_has_no_text_at_its_edge(tmp_path):
-    cases = [{**case, "machine": "gaps are where the model sampled " * 5} for case in curve("gemm", 1, 2)]
+    cases = [
+        {**case, "machine": "gaps are where the model sampled " * 5} for case in curve("gemm", 1, 2)
+    ]
     png = io.BytesIO()
     figures_of(tmp_path, cases, width="column")["gemm-time-against-ratio"].savefig(png, dpi=110)
     png.seek(0)
