@@ -5,10 +5,12 @@ PyTorch runs on the CPU. PAGEFALL_BUILD names another build folder.
 """
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ import torch
 import torchvision
 
 BUILD = Path(os.environ.get("PAGEFALL_BUILD", Path(__file__).resolve().parents[2] / "build"))
+NETWORKS = ("resnet18", "resnet50")
 BATCH = 3
 CLASSES = 1000
 # The last cells of an image's row. The tuned variant adds zeros up to a whole group of channels.
@@ -86,16 +89,18 @@ def matches(case: str, logits: np.ndarray, expected: np.ndarray) -> bool:
     return good
 
 
-def compare(network: str, options: argparse.Namespace) -> list[bool]:
+def compare(options: argparse.Namespace) -> list[bool]:
     """The tuned variant packs its inputs, so torchvision gets those of the reference for both."""
-    expected, outcomes = None, []
-    for variant, cells in LOGIT_CELLS.items():
-        for staging in ("direct", "async"):
-            dumped = run_pagefall(network, variant, staging, options)
-            if expected is None:
-                expected = torchvision_logits(network, dumped, options.image)
-            logits = dumped["activations"].reshape(BATCH, -1)[:, -cells:][:, :CLASSES]
-            outcomes.append(matches(f"{network} {variant} {staging}", logits, expected))
+    cases = list(itertools.product(NETWORKS, LOGIT_CELLS, ("direct", "async")))
+    expected, outcomes = {}, []
+    with ThreadPoolExecutor(len(cases)) as pool:  # Most of a run goes on starting its process.
+        dumps = pool.map(lambda case: run_pagefall(*case, options), cases)
+        for (network, variant, staging), dumped in zip(cases, dumps, strict=True):
+            if network not in expected:
+                expected[network] = torchvision_logits(network, dumped, options.image)
+            last = dumped["activations"].reshape(BATCH, -1)[:, -LOGIT_CELLS[variant] :]
+            case = f"{network} {variant} {staging}"
+            outcomes.append(matches(case, last[:, :CLASSES], expected[network]))
     return outcomes
 
 
@@ -103,9 +108,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--image", type=int, default=224)
-    options = parser.parse_args()
-    outcomes = compare("resnet18", options) + compare("resnet50", options)
-    return 0 if all(outcomes) else 1
+    return 0 if all(compare(parser.parse_args())) else 1
 
 
 if __name__ == "__main__":
