@@ -12,11 +12,14 @@ using Settings = std::map<std::string, std::string>;
 
 /// The settings to try a workload with: its own, unless those make it large at any size. A network
 /// checks one image by computing it again, and the others against their twins.
-std::vector<Settings> small_settings(const std::string& workload) {
+std::vector<Settings> small_settings(const std::string& workload, bool tuned) {
   if (workload == "image-stream") return {{{"width", "96"}, {"height", "54"}}};
   // Only then do the tuned variant's lists last long enough to reach the last segment.
   if (workload == "bfs") return {{{"n", "131072"}}};
   if (workload == "cg") return {{{"iterations", "40"}}};
+  // Smaller matrices leave some of the tuned kernels without work.
+  if (tuned && (workload == "lud" || workload == "gaussian" || workload == "gramschmidt"))
+    return {{{"n", "260"}}};
   if (workload.starts_with("yolo") || workload.starts_with("resnet")) {
     std::vector<Settings> all{{{"image", "16"}, {"batch", "1"}}};
     if (workload == "yolov3-tiny") all.push_back({{"image", "16"}, {"batch", "4"}});
@@ -47,7 +50,7 @@ TEST(SkippedBlock, FailsEveryWorkloadInEveryVariant) {
       if (tuned && (name == "resnet50" || name == "yolov3"))
         continue;  // No kernel is theirs alone.
       SCOPED_TRACE(name + (tuned ? ", tuned" : ""));
-      for (const Settings& set : small_settings(name))
+      for (const Settings& set : small_settings(name, tuned))
         expect_skips_to_fail(entry, {.size_bytes = Index{128} << 10, .set = set, .tuned = tuned});
     }
   }
