@@ -1,4 +1,4 @@
-"""Runs the `sh` blocks of each page in order, in a scratch folder, with an installed Pagefall."""
+"""Runs each page's `sh` and `python` blocks in a scratch folder, with an installed Pagefall."""
 
 import os
 import re
@@ -17,8 +17,9 @@ BUILDS = re.compile(r"^scripts/(quickstart|test)\b.*$", re.M)
 
 
 def commands_of(page):
-    blocks = re.findall(r"^ *```sh\n(.*?)^ *```", (ROOT / page).read_text(), re.M | re.S)
-    return BUILDS.sub("", "".join(blocks)).strip()
+    blocks = re.findall(r"^ *```(sh|python)\n(.*?)^ *```", (ROOT / page).read_text(), re.M | re.S)
+    scripts = (code if kind == "sh" else f"python <<'END'\n{code}END\n" for kind, code in blocks)
+    return BUILDS.sub("", "".join(scripts)).strip()
 
 
 @pytest.fixture(scope="module")
