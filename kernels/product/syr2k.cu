@@ -8,15 +8,17 @@ using product::Operands;
 
 /// A thread per cell, k ascending.
 struct BothProducts : Operands {
+  View<const float> b_by_row = b, a_by_col = a;  ///< So that they can lie apart when streamed.
+
   Grid grid() const { return cover(c.shape(), product::reference_tile); }
   void footprint(Touches& touch, Box cells, Range k) const {
     Operands::footprint(touch, cells, k);
-    touch.reads(b, {cells.rows, k});
-    touch.reads(a, {cells.cols, k});
+    touch.reads(b_by_row, {cells.rows, k});
+    touch.reads(a_by_col, {cells.cols, k});
   }
   PAGEFALL_KERNEL void operator()(Block block) const { product::sum_per_cell(*this, block); }
   PAGEFALL_KERNEL float term(Index row, Index col, Index k) const {
-    return a(row, k) * b(col, k) + b(row, k) * a(col, k);
+    return a(row, k) * b(col, k) + b_by_row(row, k) * a_by_col(col, k);
   }
 };
 

@@ -290,7 +290,10 @@ KernelTime ComputeTime::of(const Machine& machine, const Part& part) {
   const double launch = machine.launch_seconds;
   const double seconds =
       combined({running + (1 - hidden_share_of_launch) * launch, launch}) - launch;
-  return {factor_ * seconds, factor_ * waves * habits->waiting_seconds};
+  const double tail = blocks > machine.sms
+                          ? std::max(0.0, seconds - std::max(memory, seconds * blocks / busiest))
+                          : 0;
+  return {factor_ * seconds, factor_ * waves * habits->waiting_seconds, factor_ * tail};
 }
 
 }  // namespace pagefall::model

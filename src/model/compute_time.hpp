@@ -14,6 +14,7 @@ namespace pagefall::model {
 struct KernelTime {
   double seconds = 0;          ///< What it adds to `Machine::launch_seconds`.
   double waiting_seconds = 0;  ///< What it would take if only the latency of memory held it up.
+  double tail_seconds = 0;     ///< What its last blocks leave of the SMs to another lane's kernel.
 };
 
 class ComputeTime {

@@ -171,7 +171,7 @@ void Simulation::run_part(Lane lane, const Part& part, KernelTime time, double s
     strain_.compute_seconds += cost.compute.seconds;
   const double seconds = charge(lane.number, cost);
   clocks_.run(lane, {.seconds = seconds,
-                     .sm_seconds = seconds - cost.fixed,
+                     .sm_seconds = seconds - cost.fixed - times * time.tail_seconds,
                      .inward_bytes = load(Load::inward_bytes) + load(Load::host_read_bytes),
                      .outward_bytes = load(Load::outward_bytes) + load(Load::host_written_bytes)});
 }

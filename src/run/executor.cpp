@@ -39,6 +39,7 @@ Executor::Executor(const Walk& walk, bool captures)
     : walk_(walk),
       schedule_(walk.schedule),
       device_(walk.device),
+      keeping_(walk),
       captures_(captures),
       shares_buffers_(std::ranges::any_of(schedule_.layout, &BufferLayout::shared)),
       spares_stamps_(captures || schedule_.gpus() == 1),
@@ -56,9 +57,14 @@ void Executor::load() {
 }
 
 void Executor::run(const Step& step, void* cells) {
-  if (const auto* launched = std::get_if<LaunchStep>(&step)) return launch(*launched);
-  if (const auto* cleared = std::get_if<ClearCall>(&step)) return clear(*cleared);
-  read(std::get<ReadStep>(step), cells);
+  if (const auto* launched = std::get_if<LaunchStep>(&step)) {
+    launch(*launched);
+  } else if (const auto* cleared = std::get_if<ClearCall>(&step)) {
+    clear(*cleared);
+  } else {
+    read(std::get<ReadStep>(step), cells);
+  }
+  if (keeping_.end_step()) fence();
 }
 
 void Executor::launch(const LaunchStep& step) {
@@ -67,6 +73,7 @@ void Executor::launch(const LaunchStep& step) {
   for (const Holding& sums : transfers.zeroed) {
     const int gpu = sums.gpu - schedule_.first_gpu();
     const std::uint64_t zero = 0;
+    keeping_.outdate(gpu, sums.buffer, sums.cells.bounds());
     set_by_kernel(device_, {gpu}, walk_.memory.on_gpu(gpu)[sums.buffer], sums.cells.bounds(),
                   &zero);
   }
@@ -74,7 +81,9 @@ void Executor::launch(const LaunchStep& step) {
   if (step.on_host) {
     run_on_host(step);
   } else {
+    if (keeping_.share_before(step)) fence();
     run_parts(step.launch, step.parts);
+    keeping_.outdate_after(step);
     fence();
   }
   for (const Exchange& round : transfers.after) exchange(round);
@@ -92,7 +101,25 @@ void Executor::discard(std::span<const Discard> discards) {
   fence();
 }
 
+void Executor::bring_home(const Exchange& moves) {
+  bool sent = false;
+  for (const auto& [transfer, bytes, from, to, between_peers] : moves.moves) {
+    if (from) sent |= keeping_.bring_home(from->gpu, transfer.buffer, transfer.cells);
+    if (to && transfer.op) sent |= keeping_.bring_home(to->gpu, transfer.buffer, transfer.cells);
+  }
+  for (const Move& move : moves.moves)
+    if (move.to) keeping_.outdate(move.to->gpu, move.transfer.buffer, move.transfer.cells);
+  for (const Reduction& sums : moves.reductions) {
+    for (const int gpu : moves.gpus) {
+      sent |= keeping_.bring_home(gpu, sums.cells.buffer, sums.cells.box);
+      keeping_.outdate(gpu, sums.cells.buffer, sums.cells.box);
+    }
+  }
+  if (sent) fence();
+}
+
 void Executor::exchange(const Exchange& moves, const LaunchStep* step) {
+  bring_home(moves);
   const bool overlaps = step != nullptr && !step->early.empty();
   // Its own lane costs two more waits, so a short exchange within the rank does without.
   const int lane = moves.remote || overlaps ? exchange_lane : Queue::compute;
@@ -122,12 +149,12 @@ void Executor::exchange(const Exchange& moves, const LaunchStep* step) {
 
 void Executor::run_parts(const Launch& launch, std::span<const Part> parts) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    const auto& [gpu, blocks, slicing] = parts[i];
+    const auto& [gpu, blocks, sliced] = parts[i];
     Timing& timing = timings_[gpu];
     if (!timing.since) timing.since = walk_.meter.stamp({gpu});
     timing.ran = true;
-    if (slicing) {
-      run_slices(walk_, gpu, launch, *slicing);
+    if (sliced) {
+      run_slices(walk_, keeping_, gpu, *sliced);
     } else {
       device_.launch({gpu}, launch, blocks, walk_.memory.on_gpu(gpu));
       if (timing.whole_launches++ == 0) timing.first = &launch.type();
@@ -139,15 +166,21 @@ void Executor::run_parts(const Launch& launch, std::span<const Part> parts) {
 }
 
 void Executor::run_on_host(const LaunchStep& step) {
-  finish();
-  walk_.meter.enter(Phase::host);
   std::vector<Touches> touches(step.parts.size());
   std::map<int, Box> used;
   for (std::size_t i = 0; i < touches.size(); ++i) {
     step.launch.footprint(touches[i], step.parts[i].blocks);
-    for (const Touch& touch : touches[i].list)
+    for (const Touch& touch : touches[i].list) {
       used[touch.buffer] = hull(used[touch.buffer], touch.bounds());
+      if (schedule_.layout[touch.buffer].policy.storage != Storage::stream) continue;
+      const Region cells = Region::of(touch, touch.bounds());
+      if (touch.access != Access::write)
+        keeping_.bring_home(step.parts[i].gpu, touch.buffer, cells);
+      if (touch.changes()) keeping_.outdate(step.parts[i].gpu, touch.buffer, cells);
+    }
   }
+  finish();
+  walk_.meter.enter(Phase::host);
   for (const auto& [buffer, box] : used) prefetch_to_host(walk_, buffer, box);
   for (std::size_t i = 0; i < touches.size(); ++i)
     run_host_part(step.launch, step.parts[i], touches[i]);
@@ -183,7 +216,8 @@ void Executor::run_host_part(const Launch& launch, const Part& part, const Touch
 
 void Executor::clear(const ClearCall& step) {
   const BufferLayout& buffer = schedule_.layout.at(step.buffer);
-  for (int gpu = 0; gpu < (buffer.shared() ? 1 : schedule_.gpus()); ++gpu)
+  const int homes = !keeping_.clear(step) ? 0 : buffer.shared() ? 1 : schedule_.gpus();
+  for (int gpu = 0; gpu < homes; ++gpu)
     set_by_kernel(device_, {gpu}, walk_.memory.on_gpu(gpu)[step.buffer], buffer.info.shape,
                   &step.value);
   fence();
@@ -191,6 +225,8 @@ void Executor::clear(const ClearCall& step) {
 
 void Executor::read(const ReadStep& step, void* cells) {
   if (step.next) exchange(step.next->before);
+  for (const Holding& holding : step.holdings)
+    keeping_.bring_home(holding.gpu - schedule_.first_gpu(), holding.buffer, holding.cells);
   if (walk_.group.size() > 1 || shares_buffers_) {
     finish();
   } else {  // The GPUs that hold none of the cells work on.
@@ -227,6 +263,16 @@ void Executor::stop_timing() {
 void Executor::finish() {
   stop_timing();
   device_.finish();
+}
+
+void Executor::conclude() {
+  keeping_.send_results();
+  finish();
+}
+
+void Executor::vacate() {
+  for (int gpu = 0; gpu < schedule_.gpus(); ++gpu) keeping_.vacate(gpu);
+  finish();
 }
 
 void Executor::join_gpus() {

@@ -2,7 +2,7 @@
 // for cells that it reads, and for MPI.
 #pragma once
 
-#include "run/walk.hpp"
+#include "run/kept_cells.hpp"
 
 namespace pagefall {
 
@@ -20,6 +20,10 @@ class Executor {
   void stop_timing();
   /// Waits until this rank's GPUs are done.
   void finish();
+  /// The same after the last step, once the GPUs have sent home the results that they keep.
+  void conclude();
+  /// The same, once they keep nothing, so that their memory for slices can be replaced.
+  void vacate();
 
  private:
   void launch(const LaunchStep& step);
@@ -29,6 +33,8 @@ class Executor {
 
   /// The early parts of `step` run beside it.
   void exchange(const Exchange& moves, const LaunchStep* step = nullptr);
+  /// Exchanges work on the homes of streamed buffers.
+  void bring_home(const Exchange& moves);
   void run_parts(const Launch& launch, std::span<const Part> parts);
   void run_on_host(const LaunchStep& step);
   void run_host_part(const Launch& launch, const Part& part, const Touches& touches);
@@ -44,6 +50,7 @@ class Executor {
   const Walk& walk_;
   const Schedule& schedule_;
   Device& device_;
+  Keeping keeping_;
   bool captures_, shares_buffers_;
   /// Stamps between short kernels slow them down, so kernels are timed across launches, and a stamp
   /// serves twice. Not so where the host takes turns between GPUs, as that would count its delays.

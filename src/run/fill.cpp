@@ -110,6 +110,10 @@ void fill_buffers(const Walk& walk) {
         poison(device, gpu, memory.on_gpu(gpu)[i]);
     }
   }
+  for (int gpu = 0; gpu < walk.schedule.gpus() && device.traits().executes(); ++gpu) {
+    const Shape bytes = walk.schedule.step_needs.slot_bytes[gpu];
+    poison(device, gpu, Window::dense(walk.workspace.slots(gpu), bytes, 1));
+  }
   device.finish();
 }
 

@@ -1,5 +1,7 @@
 #include "run/meter.hpp"
 
+#include "run/utility_kernels.hpp"
+
 namespace pagefall {
 
 Meter::Meter(Device& device, int gpus, bool drains)
@@ -46,12 +48,14 @@ void Meter::count(Counter counter, int gpu, int buffer, Index amount) {
 }
 
 void Meter::copy(Queue queue, const Window& to, const Window& from, const Box& box, int buffer,
-                 Counter direction) {
-  const Index bytes = box.count() * to.cell_bytes;
+                 Counter direction, Repeat repeat) {
+  const Index bytes = box.count() * repeat.count * to.cell_bytes;
   const auto kind =
       direction == Counter::htod_bytes ? ActivityKind::copy_in : ActivityKind::copy_out;
-  show(queue, {.kind = kind, .buffer = buffer, .bytes = bytes},
-       [&] { device_.copy(queue, to, from, box); });
+  show(queue, {.kind = kind, .buffer = buffer, .bytes = bytes}, [&] {
+    if (repeat.count == 1) return device_.copy(queue, to, from, box);
+    copy_repeats_by_kernel(device_, queue, to, from, box, repeat);
+  });
   count_copy(direction, queue.gpu, buffer, bytes);
 }
 

@@ -56,9 +56,9 @@ class Meter {
   void count(Counter counter, int gpu, int buffer, Index amount);
   /// Counts an explicit copy, in a `direction` such as `Counter::htod_bytes`.
   void count_copy(Counter direction, int gpu, int buffer, Index bytes);
-  /// Queues one, and counts it.
+  /// Queues one, and counts it. A repeated box is moved by a kernel, in one call.
   void copy(Queue queue, const Window& to, const Window& from, const Box& box, int buffer,
-            Counter direction);
+            Counter direction, Repeat repeat = {});
   /// Queues a prefetch of a buffer's bytes. The device counts what that moves.
   void prefetch(Queue queue, void* memory, Index bytes, int buffer, int gpu_or_host);
 

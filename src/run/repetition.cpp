@@ -46,7 +46,12 @@ class StepRunner {
 
   void finish() {
     catch_up();
-    executor_.finish();
+    executor_.conclude();
+  }
+  /// Before the workspace is replaced.
+  void vacate() {
+    catch_up();
+    executor_.vacate();
   }
 
   bool may_replay = true;
@@ -85,7 +90,7 @@ class Steering : public CallTaker {
     const auto [step, rehearsed] = site_.scheduler.follow(std::move(call));
     const StepNeeds& needs = site_.scheduler.schedule().step_needs;
     if (!rehearsed && needs != provided_) {
-      runner_.finish();
+      runner_.vacate();
       runner_.may_replay = false;  // The graphs hold the addresses of what goes now.
       site_.take_staging();
       site_.workspace.take_slots(needs.slot_bytes);

@@ -5,69 +5,106 @@
 namespace pagefall {
 namespace {
 
-/// One buffer's turns through its slots.
-struct SlotRing {
-  std::byte* memory = nullptr;
-  std::vector<Index> last_use;  ///< Per slot: the last slice that used it, or -1.
-  std::size_t current = 0;
-  Region loaded;   ///< What the current slot holds.
-  Region changed;  ///< What of it has still to go back.
-  Range ahead;     ///< For `ahead`: the bytes of the last slice.
+/// Cells to copy. Repeated boxes stay as they are, since one kernel moves each with all its
+/// repeats.
+struct Cells {
+  Region region;
+  std::vector<Touch> repeated;
+
+  bool empty() const { return region.empty() && repeated.empty(); }
+  void add(const Touch& touch, bool may_repeat) {
+    if (touch.repeat.count == 1 || !may_repeat) {
+      region |= Region::of(touch, touch.bounds());
+    } else {
+      repeated.push_back(touch);
+    }
+  }
+};
+
+struct Slot {
+  Window window;
+  Region loaded;
+  Index last_use = -1;  ///< The last slice that used it.
+};
+
+/// How one window of a streamed buffer fares from slice to slice.
+struct Passage {
+  int buffer = 0;
+  std::vector<Slot> slots;
+  Slot* slot = nullptr;       ///< The last one that was used.
+  KeptCells* kept = nullptr;  ///< Holds some of the cells in that slot, or all of this slice's.
+  Cells changed;              ///< What of that slot has still to go back.
+  Region finished;            ///< Kept cells of a result that this slice changes for the last time.
 };
 
 class SlicePipeline {
  public:
-  SlicePipeline(const Walk& walk, int gpu, const Launch& launch, const Slicing& slicing)
-      : device_(walk.device),
+  SlicePipeline(const Walk& walk, Keeping& keeping, int gpu, const SlicedPart& part)
+      : walk_(walk),
+        device_(walk.device),
         meter_(walk.meter),
         layout_(walk.schedule.layout),
+        keeping_(keeping),
         gpu_(gpu),
         homes_(walk.memory.on_gpu(gpu)),
-        launch_(launch),
-        slicing_(slicing),
-        inward_{gpu, Queue::inward},
-        outward_{gpu, Queue::outward},
-        windows_(homes_.begin(), homes_.end()),
-        rings_(layout_.size()) {
-    std::byte* memory = walk.workspace.slots(gpu);
-    for (int buffer = 0; buffer < buffers(); ++buffer) {
-      if (!streams(buffer)) continue;
-      rings_[buffer] = {memory, std::vector<Index>(slicing.slots[buffer].count, -1)};
-      memory += slicing.slots[buffer].bytes * slicing.slots[buffer].count;
+        part_(part),
+        slicing_(part.slicing),
+        // A single slice has nothing to overlap with, and so spares all marks.
+        overlaps_(slicing_.count() > 1),
+        inward_{gpu, overlaps_ ? Queue::inward : Queue::compute},
+        outward_{gpu, overlaps_ ? Queue::outward : Queue::compute} {
+    Index offset = part.first_byte;
+    passages_.reserve(slicing_.slots.size());
+    windows_.reserve(slicing_.slots.size());
+    for (const int buffer : part.windowed.buffers) {
+      const auto [bytes, count] = slicing_.slots[passages_.size()];
+      Passage& passage = passages_.emplace_back(Passage{buffer});
+      windows_.push_back(homes_[buffer]);
+      if (layout_[buffer].policy.ahead || bytes == 0) continue;
+      for (int i = 0; i < count; ++i, offset += bytes)
+        passage.slots.push_back({{.memory = walk.workspace.slots(gpu) + offset}});
     }
   }
 
   void run() {
-    device_.wait(inward_, device_.mark({gpu_}));
+    if (part_.vacates) keeping_.vacate(gpu_);
+    order(inward_, {gpu_});
     for (slice_ = 0; slice_ < slicing_.count(); ++slice_) run_slice();
-    for (int buffer = 0; buffer < buffers(); ++buffer) copy_out(buffer);
-    device_.wait({gpu_}, device_.mark(outward_));
+    for (Passage& passage : passages_) copy_out(passage);
+    order({gpu_}, outward_);
   }
 
  private:
-  int buffers() const { return int(rings_.size()); }
-  bool streams(int buffer) const { return layout_[buffer].policy.storage == Storage::stream; }
+  void order(Queue waiting, Queue awaited) {
+    if (overlaps_) device_.wait(waiting, device_.mark(awaited));
+  }
 
   void run_slice() {
+    const Launch& launch = part_.windowed.launch;
     const Box blocks = slicing_.at(slice_);
     touches_.clear();
-    launch_.footprint(touches_, blocks);
-    const std::vector<Box> bounds = bounds_by_buffer(touches_, rings_.size());
+    launch.footprint(touches_, blocks);
+    const std::vector<Box> bounds = bounds_by_buffer(touches_, passages_.size());
     await_slice(slice_ - slicing_.depth);
-    for (int buffer = 0; buffer < buffers(); ++buffer) {
-      if (bounds[buffer].empty() || slicing_.slots[buffer].bytes == 0) continue;
-      streams(buffer) ? copy_in(buffer, bounds[buffer]) : prefetch(buffer, bounds[buffer]);
+    for (int window = 0; window < std::ssize(passages_); ++window) {
+      const BufferPolicy& policy = layout_[passages_[window].buffer].policy;
+      if (policy.ahead && slicing_.slots[window].count > 0) prefetch(window);
+      if (policy.storage == Storage::stream && !bounds[window].empty())
+        provide(window, bounds[window]);
     }
     // Two lanes take turns, so that one slice's last blocks do not leave the GPU half idle.
     const Queue compute{gpu_, slice_ % 2 == 0 ? Queue::compute : Queue::second_compute};
-    device_.wait(compute, device_.mark(inward_));
+    order(compute, inward_);
     meter_.show(
-        compute, {.launches = 1}, [&] { device_.launch(compute, launch_, blocks, windows_); },
-        &launch_.type());
-    device_.wait(outward_, device_.mark(compute));
-    for (int buffer = 0; buffer < buffers(); ++buffer)
-      if (!layout_[buffer].use.reduced) copy_out(buffer);  // Sums stay while they can.
-    done_.push_back(device_.mark(outward_));
+        compute, {.launches = 1}, [&] { device_.launch(compute, launch, blocks, windows_); },
+        &launch.type());
+    order(outward_, compute);
+    for (Passage& passage : passages_) {
+      if (!layout_[passage.buffer].use.reduced) copy_out(passage);  // Sums stay while they can.
+      if (!passage.finished.empty())
+        keeping_.send(outward_, *passage.kept, std::exchange(passage.finished, {}));
+    }
+    if (overlaps_) done_.push_back(device_.mark(outward_));
     if (Index(done_.size()) > slicing_.depth) done_.pop_front();
   }
 
@@ -77,75 +114,171 @@ class SlicePipeline {
     if (slice >= 0 && age <= Index(done_.size())) device_.wait(inward_, done_[done_.size() - age]);
   }
 
-  void copy_in(int buffer, const Box& bounds) {
-    SlotRing& ring = rings_[buffer];
+  void provide(int window, const Box& bounds) {
+    Passage& passage = passages_[window];
+    KeptCells* kept = part_.vacates ? nullptr : keeping_.find(gpu_, passage.buffer, bounds);
+    if (kept != nullptr && kept->plan->box.holds(bounds)) {
+      use_in_place(window, *kept);
+    } else {
+      use_slot(window, bounds, kept);
+    }
+  }
+
+  void use_in_place(int window, KeptCells& kept) {
+    Passage& passage = passages_[window];
     Region needed, changed;
+    bool is_finished = std::ranges::count(part_.finished_windows, window) > 0;
     for (const Touch& touch : touches_.list) {
-      if (touch.buffer != buffer) continue;
-      const Region cells = Region::of(touch, bounds);
-      if (touch.access != Access::write) needed |= cells;
+      if (touch.buffer != window) continue;
+      // A diagonal is tracked as an update of its bounds, where that is harmless.
+      const bool is_rough = touch.repeat.count > 1 && keeping_.is_alone();
+      const Region cells = is_rough ? touch.bounds() : Region::of(touch, touch.bounds());
+      if (touch.access != Access::write || is_rough) needed |= cells;
       if (touch.changes()) changed |= cells;
+      if (touch.changes() && is_rough) is_finished = false;
     }
-    const bool resident = !ring.loaded.empty() && windows_[buffer].box.holds(bounds) &&
-                          ((needed | changed) - ring.loaded).empty();
-    if (!resident) {
-      if (copy_out(buffer)) device_.wait(inward_, device_.mark(outward_));
-      ring.current = (ring.current + 1) % ring.last_use.size();
-      await_slice(ring.last_use[ring.current]);
-      Window& window = windows_[buffer] = aligned_window(layout_[buffer].info, bounds);
-      if (window.bytes() > slicing_.slots[buffer].bytes)
-        throw std::logic_error("a slice of kernel " + launch_.type().name() +
-                               " outgrew its window");
-      window.memory = ring.memory + ring.current * slicing_.slots[buffer].bytes;
-      for (const Box& box : needed.boxes())
-        meter_.copy(inward_, window, homes_[buffer], box, buffer, Counter::htod_bytes);
-      ring.loaded = needed;
+    keeping_.load(inward_, kept, needed);
+    kept.current |= changed;
+    kept.changed |= changed;
+    passage.kept = &kept;
+    if (is_finished) passage.finished = std::move(changed);
+    windows_[window] = keeping_.window_of(kept);
+  }
+
+  void use_slot(int window, const Box& bounds, KeptCells* kept) {
+    Passage& passage = passages_[window];
+    Cells needed, changed;
+    for (const Touch& touch : touches_.list) {
+      if (touch.buffer != window) continue;
+      if (touch.access != Access::write) needed.add(touch, kept == nullptr);
+      if (touch.changes()) changed.add(touch, kept == nullptr);
     }
-    ring.changed |= changed;
-    ring.last_use[ring.current] = slice_;
+    const auto serves = [&](const Slot& slot) {
+      return needed.repeated.empty() && changed.repeated.empty() &&
+             slot.loaded.bounds().holds(bounds) &&
+             ((needed.region | changed.region) - slot.loaded).empty();
+    };
+    // Where the window changes cells, only the slot that was used last can be up to date.
+    if (!changed.empty())
+      for (Slot& slot : passage.slots)
+        if (&slot != passage.slot) slot.loaded = {};
+    const auto found = std::ranges::find_if(passage.slots, serves);
+    if (found != passage.slots.end()) {
+      passage.slot = &*found;
+    } else {
+      if (copy_out(passage)) order(inward_, outward_);
+      take_slot(window);
+      copy_in(passage, needed, kept);
+    }
+    passage.kept = kept;
+    passage.changed.region |= changed.region;
+    passage.changed.repeated = std::move(changed.repeated);
+    passage.slot->last_use = slice_;
+    windows_[window] = passage.slot->window;
+  }
+
+  void take_slot(int window) {
+    Passage& passage = passages_[window];
+    Window shape = slot_window(layout_[passage.buffer].info, touches_, window);
+    if (shape.bytes() > slicing_.slots[window].bytes)
+      throw std::logic_error("a slice of kernel " + part_.windowed.launch.type().name() +
+                             " outgrew its window");
+    Slot& slot = *std::ranges::min_element(passage.slots, {}, &Slot::last_use);
+    await_slice(slot.last_use);
+    shape.memory = slot.window.memory;
+    slot.window = shape;
+    passage.slot = &slot;
+  }
+
+  void copy_in(Passage& passage, const Cells& needed, KeptCells* kept) {
+    const Window& slot = passage.slot->window;
+    Cells from_home = needed;
+    if (kept != nullptr) {
+      const Region near = needed.region & kept->plan->box;
+      from_home.region -= near;
+      keeping_.load(inward_, *kept, near);
+      for (const Box& box : near.boxes())
+        device_.copy(inward_, slot, keeping_.window_of(*kept), box);
+    }
+    cross_link(inward_, slot, homes_[passage.buffer], from_home, passage.buffer,
+               Counter::htod_bytes);
+    passage.slot->loaded = needed.region;
   }
 
   /// Whether there was anything to copy.
-  bool copy_out(int buffer) {
-    const Region changed = std::exchange(rings_[buffer].changed, {});
-    for (const Box& box : changed.boxes())
-      meter_.copy(outward_, homes_[buffer], windows_[buffer], box, buffer, Counter::dtoh_bytes);
-    return !changed.empty();
+  bool copy_out(Passage& passage) {
+    if (passage.changed.empty()) return false;
+    Cells to_home = std::exchange(passage.changed, {});
+    const Window& slot = passage.slot->window;
+    if (KeptCells* kept = passage.kept) {
+      const Region near = to_home.region & kept->plan->box;
+      to_home.region -= near;
+      for (const Box& box : near.boxes())
+        device_.copy(outward_, keeping_.window_of(*kept), slot, box);
+      kept->current |= near;
+      kept->changed |= near;
+    }
+    cross_link(outward_, homes_[passage.buffer], slot, to_home, passage.buffer,
+               Counter::dtoh_bytes);
+    return true;
   }
 
-  /// Brings in what this slice adds, and sends back, once the last slice has run, what it drops.
-  void prefetch(int buffer, const Box& bounds) {
-    const Range now = layout_[buffer].span_of(bounds);
-    const Range before = std::exchange(rings_[buffer].ahead, now);
+  void cross_link(Queue queue, const Window& to, const Window& from, const Cells& cells, int buffer,
+                  Counter direction) {
+    for (const Box& box : cells.region.boxes())
+      meter_.copy(queue, to, from, box, buffer, direction);
+    for (const Touch& touch : cells.repeated)
+      meter_.copy(queue, to, from, touch.box, buffer, direction, touch.repeat);
+  }
+
+  /// Brings in what this slice adds, and sends back, once the last slice has run, what neither
+  /// this one needs nor the GPU keeps.
+  void prefetch(int buffer) {
+    const BufferLayout& layout = layout_[buffer];
+    Prefetched& held = keeping_.prefetched(gpu_, buffer);
+    const bool may_have_left =
+        !keeping_.is_alone() || layout.use.in_host_step || layout.policy.discard;
+    if (slice_ == 0 && may_have_left) held.present = {};
+    const Region needed = bytes_under(layout, touches_, buffer);
+    Region leaving = held.bytes - needed;
+    for (const KeptWindow& kept : walk_.schedule.kept[gpu_])
+      if (kept.buffer == buffer && kept.steps.contains(keeping_.step()) && !part_.vacates)
+        leaving -= Region(layout.span_of(kept.box));
     const auto move = [&](Queue queue, const Region& bytes, int target) {
       const Window& home = homes_[buffer];
       for (const Box& box : bytes.boxes())
         meter_.prefetch(queue, home.at(home.box.first()) + box.cols.begin, box.cols.size(), buffer,
                         target);
     };
-    move(outward_, Region(before) - Region(now), the_host);
-    move(inward_, Region(now) - Region(before), gpu_);
+    // Only the inward lane has waited for the launch before this one.
+    move(slice_ == 0 ? inward_ : outward_, leaving, the_host);
+    move(inward_, needed - held.present, gpu_);
+    held.bytes = (held.bytes - leaving) | needed;
+    held.present = (held.present - leaving) | needed;
   }
 
+  const Walk& walk_;
   Device& device_;
   Meter& meter_;
   const Layout& layout_;
+  Keeping& keeping_;
   int gpu_;
   std::span<const Window> homes_;  ///< By buffer: where the GPU would find it without slices.
-  const Launch& launch_;
+  const SlicedPart& part_;
   const Slicing& slicing_;
+  bool overlaps_;
   Queue inward_, outward_;
   std::vector<Window> windows_;
-  std::vector<SlotRing> rings_;
-  std::deque<Mark> done_;  ///< Of the last slices.
+  std::vector<Passage> passages_;  ///< By window.
+  std::deque<Mark> done_;          ///< Of the last slices.
   Index slice_ = 0;
   Touches touches_;
 };
 
 }  // namespace
 
-void run_slices(const Walk& walk, int gpu, const Launch& launch, const Slicing& slicing) {
-  SlicePipeline(walk, gpu, launch, slicing).run();
+void run_slices(const Walk& walk, Keeping& keeping, int gpu, const SlicedPart& part) {
+  SlicePipeline(walk, keeping, gpu, part).run();
 }
 
 }  // namespace pagefall

@@ -31,6 +31,30 @@ struct Copy {
   }
 };
 
+/// The box lies in one plane, and the grid has a plane for each of its repeats.
+template <class T>
+struct CopyRepeats : Copy<T> {
+  Repeat repeat;
+
+  Grid grid() const {
+    return grid_over(Shape(repeat.count, this->box.rows.size(), this->box.cols.size()));
+  }
+  void footprint(Touches& touch, Box cells) const {
+    const Box first = Box(cells.rows, cells.cols)
+                          .shifted(this->box.first())
+                          .shifted(repeat.stride, cells.planes.begin);
+    touch.reads(this->from, first, {cells.planes.size(), repeat.stride});
+    touch.writes(this->to, first, {cells.planes.size(), repeat.stride});
+  }
+  PAGEFALL_KERNEL void operator()(Block block) const {
+    block.cells([&](Thread t) {
+      const Point corner = this->box.shifted(repeat.stride, t.plane).first();
+      const Point at(corner.plane, corner.row + t.row, corner.col + t.col);
+      this->to(at) = this->from(at);
+    });
+  }
+};
+
 template <class T>
 struct Combine : Copy<T> {
   Op op;
@@ -74,6 +98,14 @@ Launch copy_launch(Index word_bytes, const Box& box) {
   return word_bytes == 4 ? Launch(copy_of<std::uint32_t>(box)) : Launch(copy_of<std::uint8_t>(box));
 }
 
+Launch repeats_launch(Index word_bytes, const Box& box, Repeat repeat) {
+  const Box bounds = hull(box, box.shifted(repeat.stride, repeat.count - 1));
+  const auto of = [&]<class T>(T) {
+    return Launch(CopyRepeats<T>{{view_of<T>(0, bounds), view_of<T>(1, bounds), box}, repeat});
+  };
+  return word_bytes == 4 ? of(std::uint32_t{}) : of(std::uint8_t{});
+}
+
 Launch combine_launch(Scalar scalar, Op op, const Box& box) {
   return with_scalar(scalar, [&](auto zero) {
     return Launch(Combine<decltype(zero)>{copy_of<decltype(zero)>(box), op});
@@ -112,6 +144,17 @@ void copy_by_kernel(Device& device, Queue queue, const Window& to, const Window&
                utility::in_words(from, word));
 }
 
+void copy_repeats_by_kernel(Device& device, Queue queue, const Window& to, const Window& from,
+                            const Box& box, Repeat repeat) {
+  const Index word = to.cell_bytes % 4 == 0 ? 4 : 1, words = to.cell_bytes / word;
+  repeat.stride.col *= words;
+  for (Index plane = box.planes.begin; plane < box.planes.end; ++plane)
+    utility::run(
+        device, queue,
+        utility::repeats_launch(word, {only(plane), box.rows, box.cols.scaled(words)}, repeat),
+        utility::in_words(to, word), utility::in_words(from, word));
+}
+
 void combine_by_kernel(Device& device, Queue queue, const Window& to, const Window& from,
                        const Box& box, Scalar scalar, Op op) {
   utility::run(device, queue, utility::combine_launch(scalar, op, box), to, from);
@@ -126,6 +169,7 @@ std::vector<Launch> utility_launches() {
   const Box cell = Shape{};
   const std::uint64_t zero = 0;
   std::vector<Launch> launches{utility::copy_launch(1, cell), utility::copy_launch(4, cell)};
+  for (const Index bytes : {1, 4}) launches.push_back(utility::repeats_launch(bytes, cell, {}));
   for (const Index bytes : {1, 4, 8}) launches.push_back(utility::set_launch(bytes, cell, &zero));
   for (const Scalar scalar : reducible_scalars)
     launches.push_back(utility::combine_launch(scalar, Op::sum, cell));

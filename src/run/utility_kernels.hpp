@@ -10,6 +10,9 @@ namespace pagefall {
 
 void copy_by_kernel(Device& device, Queue queue, const Window& to, const Window& from,
                     const Box& box);
+/// Copies a box in each of its places.
+void copy_repeats_by_kernel(Device& device, Queue queue, const Window& to, const Window& from,
+                            const Box& box, Repeat repeat);
 void combine_by_kernel(Device& device, Queue queue, const Window& to, const Window& from,
                        const Box& box, Scalar scalar, Op op);
 /// Sets cells to `value`, which is one cell of 1, 4 or 8 bytes.

@@ -34,10 +34,9 @@ BufferLayout lay_out_buffer(const BufferInfo& info, const BufferPolicy& policy,
 }  // namespace
 
 Window aligned_window(const BufferInfo& info, Box box) {
-  constexpr Index cells = 16;  // Enough for a 16-byte access to cells of any size.
   if (!box.empty() && box.cols.size() < info.shape.cols) {
-    box.cols.begin -= box.cols.begin % cells;
-    if (info.shape.count() > info.shape.cols) box.cols.end = round_up(box.cols.end, cells);
+    box.cols.begin -= box.cols.begin % aligned_cells;
+    if (info.shape.count() > info.shape.cols) box.cols.end = round_up(box.cols.end, aligned_cells);
   }
   return Window::dense(nullptr, box.empty() ? Box{} : box, info.cell_bytes);
 }
@@ -83,6 +82,8 @@ Index page_table_bytes(const Layout& layout, double ratio) {
   for (const BufferLayout& buffer : layout) {
     if (buffer.policy.storage == Storage::fit || (buffer.policy.copied() && !pages(layout)))
       own_bytes += std::ranges::max(buffer.on_gpus, {}, &Window::bytes).bytes();
+    if (buffer.policy.storage == Storage::stream && !pages(layout))
+      own_bytes += buffer.touched.bounds().count() * buffer.info.cell_bytes;
     if (!buffer.policy.paged()) continue;
     bytes += round_up(buffer.span_of(buffer.touched.bounds()).size(), block_bytes);
     small_pages = small_pages || buffer.policy.storage == Storage::sys ||
@@ -106,6 +107,10 @@ BufferNeeds needs_of(const Layout& layout, const Case& request, int gpus) {
       ++gpu;
     }
     needs.host_bytes += copies * on_host;
+    // Without a ratio, each of the host's GPUs keeps all that it streams.
+    if (buffer.policy.storage == Storage::stream && runs_on_host(request.hardware.device))
+      for (const Region& touched : buffer.use.touched)
+        needs.host_bytes += touched.bounds().count() * buffer.info.cell_bytes;
     // The plain reference works on whole buffers.
     if (request.method.check == CheckLevel::full) needs.host_bytes += buffer.info.bytes();
   }

@@ -40,9 +40,12 @@ Layout lay_out(const Instance& instance, const Policy& policy, const Rehearsal& 
 bool pages(const Layout& layout);
 bool has_slices(const Layout& layout);
 
-/// `page_table_bytes` for what a rank's GPUs may map. Buffers under `dev` count only where none is
-/// paged, as paged data would take what their tables leave.
+/// `page_table_bytes` for what a rank's GPUs may map. Buffers under `dev` and `stream` count only
+/// where none is paged, as paged data would take what their tables leave.
 Index page_table_bytes(const Layout& layout, double ratio);
+
+/// Enough for a 16-byte access to cells of any size.
+inline constexpr Index aligned_cells = 16;
 
 /// A window of `box` whose rows are aligned as they would be in the whole buffer, or better.
 Window aligned_window(const BufferInfo& info, Box box);

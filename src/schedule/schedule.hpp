@@ -9,15 +9,26 @@
 
 #include "schedule/exchange.hpp"
 #include "schedule/hints.hpp"
+#include "schedule/keeping.hpp"
 #include "schedule/slicing.hpp"
 
 namespace pagefall {
+
+/// How a part runs under `stream` and `ahead`.
+struct SlicedPart {
+  WindowedLaunch windowed;
+  Slicing slicing;
+  Index first_byte = 0;  ///< Of its slots, which lie above the kept windows.
+  bool vacates = false;  ///< Its slots need the room of the kept windows, which start afresh.
+  /// It changes results in these for the last time, so each slice sends its cells home.
+  std::vector<int> finished_windows;
+};
 
 /// A box of blocks on one GPU.
 struct Part {
   int gpu = 0;
   Box blocks;
-  std::shared_ptr<const Slicing> slicing;  ///< Null where the part runs whole.
+  std::shared_ptr<const SlicedPart> sliced;  ///< Null where the part runs whole.
 };
 
 /// The transfers around one launch. Turns of a loop that start from the same state share them.
@@ -55,7 +66,7 @@ using Step = std::variant<LaunchStep, ClearCall, ReadStep>;
 /// The memory that steps take besides the buffers. Nothing else is allocated inside the clock.
 struct StepNeeds {
   ExchangeNeeds exchanges;        ///< Taken before the ballast, so it is not part of the room.
-  std::vector<Index> slot_bytes;  ///< Per GPU: device memory for streamed slices, within the room.
+  std::vector<Index> slot_bytes;  ///< Per GPU: for kept windows and slots, within the room.
   bool operator==(const StepNeeds&) const = default;
 };
 
@@ -72,6 +83,7 @@ struct Schedule {
   /// By buffer: the cells of a result that this rank answers for after the last step. Those that no
   /// rank does are as first filled.
   std::vector<std::vector<Holding>> results;
+  std::vector<std::vector<KeptWindow>> kept;  ///< By GPU, under `stream` and `ahead`.
   BufferNeeds buffer_needs;
   StepNeeds step_needs;
 

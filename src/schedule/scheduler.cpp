@@ -63,6 +63,7 @@ Scheduler::Scheduler(const Case& request, const Instance& instance, const Policy
   schedule_.buffer_needs = needs_of(layout, request, gpus);
   schedule_.step_needs.exchanges.staging_bytes.resize(gpus);
   schedule_.step_needs.slot_bytes.resize(gpus);
+  schedule_.kept.resize(gpus);
 
   if (needs_planner(request, all, layout)) {
     Holdings holdings;
@@ -107,7 +108,8 @@ Step Scheduler::step_for(LaunchCall call) {
     for (const Box& blocks : split.ready) step.early.push_back({gpu, blocks});
     for (const Box& blocks : split.waiting) step.parts.push_back({gpu, blocks});
   }
-  slice(step);
+  if (!streamers_.empty() && !step.on_host)
+    for (Part& part : step.parts) streamers_[part.gpu].slice(step.launch, part);
   return step;
 }
 
@@ -162,16 +164,18 @@ void Scheduler::fit_into(std::span<const Index> room_bytes) {
   for (int gpu = 0; gpu < int(limits.size()); ++gpu) {
     const Index windows = schedule_.buffer_needs.device_bytes[gpu];
     require_fit(gpu, windows, room_bytes[gpu]);
-    const Index left = room_bytes[gpu] - windows;
+    Index left = room_bytes[gpu] - windows;
+    // Without ballast, page tables and graphs have yet to take their memory.
+    if (!request_.memory.ratio) left -= left / 64;
     limits[gpu].budget_bytes = (left - place_blocks(gpu, left)) / slicing_divisor(schedule_.layout);
     if (request_.memory.streams > 0) limits[gpu].depth = request_.memory.streams;
     // Many slices test more.
     if (request_.method.check == CheckLevel::full) limits[gpu].slice_cost_bytes = 0;
   }
   if (!has_slices(schedule_.layout)) return;
-  slicer_.emplace(schedule_.layout, std::move(limits));
-  for (Step& step : schedule_.steps)
-    if (auto* launch = std::get_if<LaunchStep>(&step)) slice(*launch);
+  streamers_.clear();
+  for (int gpu = 0; gpu < int(limits.size()); ++gpu)
+    streamers_.emplace_back(schedule_, gpu, limits[gpu]);
 }
 
 /// Gives the bytes that they take.
@@ -181,8 +185,6 @@ Index Scheduler::place_blocks(int gpu, Index free_bytes) {
     return each.policy.storage == Storage::fit;
   };
   if (std::ranges::none_of(layout, is_fitted)) return 0;
-  // Without ballast, page tables and graphs have yet to take their memory.
-  if (!request_.memory.ratio) free_bytes -= free_bytes / 64;
   Index wanted_bytes = has_slices(layout) ? free_bytes : 0;
   for (const BufferLayout& buffer : layout)
     if (buffer.policy.paged()) wanted_bytes += round_up(buffer.host.bytes(), block_bytes);
@@ -198,15 +200,6 @@ Index Scheduler::place_blocks(int gpu, Index free_bytes) {
     layout[i].places[gpu] = std::move(places[i]);
   }
   return copies * taken_bytes;
-}
-
-void Scheduler::slice(LaunchStep& step) {
-  if (!slicer_ || step.on_host) return;
-  for (Part& part : step.parts) {
-    part.slicing = slicer_->slicing_of(part.gpu, step.launch, part.blocks);
-    Index& bytes = schedule_.step_needs.slot_bytes[part.gpu];
-    bytes = std::max(bytes, part.slicing->streamed_bytes(schedule_.layout));
-  }
 }
 
 void Scheduler::restart() {

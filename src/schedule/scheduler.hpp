@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pagefall/planner.hpp"
-#include "schedule/schedule.hpp"
+#include "schedule/streaming.hpp"
 
 namespace pagefall {
 
@@ -19,9 +19,9 @@ class Scheduler {
 
   const Schedule& schedule() const { return schedule_; }
 
-  /// Places the blocks of buffers under `fit`, and cuts the parts that use `stream` or `ahead` into
-  /// slices, for each GPU's room. Throws OutOfMemory if the windows under `dev` do not fit it, or
-  /// the smallest slice of a kernel.
+  /// Places the blocks of buffers under `fit`, and chooses the kept windows and the slices of
+  /// `stream` and `ahead`, for each GPU's room. Throws OutOfMemory if the windows under `dev` do
+  /// not fit it, or the smallest slice of a kernel.
   void fit_into(std::span<const Index> room_bytes);
 
   /// Goes back to before the first step.
@@ -42,7 +42,6 @@ class Scheduler {
   std::shared_ptr<const Transfers> transfers_for(const TransferPlan& plan);
   std::vector<Holding> held(int buffer, const Box& box);
   Index place_blocks(int gpu, Index free_bytes);
-  void slice(LaunchStep& step);
   std::size_t state() const { return planner_ ? planner_->state() : 0; }
 
   const Case request_;
@@ -50,8 +49,8 @@ class Scheduler {
   /// None where every buffer has one holder, so that no cell ever travels.
   std::optional<Planner> planner_;
   std::map<const TransferPlan*, std::shared_ptr<const Transfers>> transfers_;
-  std::optional<Slicer> slicer_;
-  std::vector<std::size_t> states_;  ///< The planner's, before each step and after the last.
+  std::vector<StreamPlanner> streamers_;  ///< By GPU, if there are slices and the room is known.
+  std::vector<std::size_t> states_;       ///< The planner's, before each step and after the last.
   std::size_t followed_ = 0;
   const Transfers* supplied_ = nullptr;  ///< The `next` of the last step, if that was a read.
   std::optional<Step> unrehearsed_;

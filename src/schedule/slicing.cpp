@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <numeric>
 
 #include "support/text.hpp"
 
@@ -19,65 +20,13 @@ Index slices_along(const Slicing& slicing, Axis axis) {
   return ceil_div(slicing.blocks[axis].size(), slicing.slice[axis]);
 }
 
-class SlicingSearch {
- public:
-  SlicingSearch(const Launch& launch, const Layout& layout, const SlicingLimits& limits)
-      : launch_(launch), layout_(layout), limits_(limits) {}
-
-  /// Sets the slots from a few slices, and gives the cost of the slicing, in bytes.
-  double estimate(Slicing& slicing) {
-    const Index count = slicing.count();
-    const std::vector<Box> first = windows_of(slicing.at(0));
-    std::vector<Index> loads(layout_.size(), 1);
-    slicing.slots.assign(layout_.size(), {0, 1});
-    // A window is loaded again at each turn of the innermost loop that moves it.
-    Index stride = 1;
-    for (const Axis axis : loop_order(slicing)) {
-      if (slices_along(slicing, axis) == 1) continue;
-      const std::vector<Box> next = windows_of(slicing.at(stride));
-      for (std::size_t i = 0; i < layout_.size(); ++i) {
-        if (loads[i] > 1 || next[i] == first[i]) continue;
-        loads[i] = count / stride;
-        slicing.slots[i].count = stride == 1 ? slicing.depth : std::min(slicing.depth, 2);
-      }
-      stride *= slices_along(slicing, axis);
-    }
-    for (const Index i : {Index{0}, count / 2, count - 1}) widen_slots(slicing, i);
-
-    // Nothing hides the first slice's copy in, nor the last one's copy out.
-    double cost = double(count) * double(limits_.slice_cost_bytes);
-    for (std::size_t i = 0; i < layout_.size(); ++i)
-      cost += double(slicing.slots[i].bytes) * double(loads[i] + 1);
-    constexpr double blocks_to_fill_a_gpu = 64;
-    const double idle = limits_.slice_cost_bytes > 0 ? blocks_to_fill_a_gpu : 0;
-    return cost * (1 + idle / double(slicing.slice.count())) *
-           (slicing.depth == 1 && count > 1 ? 2 : 1);
-  }
-
-  /// Makes the slots large enough for the i-th slice.
-  void widen_slots(Slicing& slicing, Index slice) {
-    const std::vector<Box> windows = windows_of(slicing.at(slice));
-    for (std::size_t i = 0; i < layout_.size(); ++i) {
-      const BufferLayout& buffer = layout_[i];
-      if (!buffer.policy.sliced()) continue;
-      const Index bytes = buffer.policy.ahead ? buffer.span_of(windows[i]).size()
-                                              : aligned_window(buffer.info, windows[i]).bytes();
-      slicing.slots[i].bytes = std::max(slicing.slots[i].bytes, round_up(bytes, 256));
-    }
-  }
-
- private:
-  std::vector<Box> windows_of(const Box& blocks) {
-    touches_.clear();
-    launch_.footprint(touches_, blocks);
-    return bounds_by_buffer(touches_, layout_.size());
-  }
-
-  const Launch& launch_;
-  const Layout& layout_;
-  SlicingLimits limits_;
-  Touches touches_;
-};
+/// The blocks of the slice that has this number along each axis.
+Box slice_at(const Slicing& slicing, Shape place) {
+  Box box;
+  for (const Axis axis : all_axes)
+    box[axis] = only(place[axis]).scaled(slicing.slice[axis]).shifted(slicing.blocks[axis].begin);
+  return box & slicing.blocks;
+}
 
 /// `extent`, its half, and so on down to 1.
 std::vector<Index> halvings(Index extent) {
@@ -86,66 +35,212 @@ std::vector<Index> halvings(Index extent) {
   return sizes;
 }
 
-std::vector<Slicing> candidate_slicings(const Box& blocks, int depth) {
-  std::vector<Slicing> candidates;
-  for (const Index planes : halvings(blocks.planes.size())) {
-    for (const Index rows : halvings(blocks.rows.size())) {
-      for (const Index cols : halvings(blocks.cols.size())) {
-        Slicing slicing{blocks, {planes, rows, cols}, false, depth};
-        candidates.push_back(slicing);
-        const Index across = slices_along(slicing, Axis::cols);
-        slicing.cols_outermost = true;
-        if (across > 1 && across < slicing.count()) candidates.push_back(slicing);
-      }
-    }
+/// What a few slices of one shape show of a window.
+struct Probe {
+  Index bytes = 0;
+  Shape moves{0, 0, 0};  ///< 1 along the axes on which the next slice has another window.
+
+  bool moves_with(Axis axis, Axis but_not) const { return moves[axis] > moves[but_not]; }
+};
+
+/// How often a window is loaded, and how many slots it takes.
+std::pair<Index, Index> turnover(const Slicing& slicing, const Probe& probe) {
+  const Index count = slicing.count(), two = std::min(slicing.depth, 2);
+  if (slicing.band > 1 && probe.moves_with(Axis::rows, Axis::cols))
+    return {count / slices_along(slicing, Axis::cols), slicing.band};
+  if (slicing.band > 1 && probe.moves_with(Axis::cols, Axis::rows)) {
+    const Index rows = slices_along(slicing, Axis::rows);
+    return {count / rows * ceil_div(rows, slicing.band), two};
   }
-  return candidates;
+  // It is loaded again at each turn of the innermost loop that moves it.
+  Index stride = 1;
+  for (const Axis axis : loop_order(slicing)) {
+    if (probe.moves[axis] > 0) return {count / stride, stride == 1 ? slicing.depth : two};
+    stride *= slices_along(slicing, axis);
+  }
+  return {1, 1};
 }
 
-/// The cheapest slicing within the budget. If there is none, the one that needs least.
-Slicing choose_slicing(const Launch& launch, const Box& blocks, const Layout& layout,
-                       const SlicingLimits& limits) {
-  SlicingSearch search(launch, layout, limits);
-  Slicing least{blocks, blocks.shape()};
-  search.estimate(least);
-  if (least.bytes() <= std::min(limits.budget_bytes, 2 * limits.slice_cost_bytes)) return least;
+class SlicingSearch {
+ public:
+  SlicingSearch(const WindowedLaunch& windowed, const Box& blocks, const Layout& layout,
+                const SlicingLimits& limits, std::span<const Stay> stays)
+      : windowed_(windowed), blocks_(blocks), layout_(layout), limits_(limits), stays_(stays) {}
 
-  for (const int depth : {limits.depth, 1}) {
-    std::vector<std::pair<double, Slicing>> fitting;
-    for (Slicing& slicing : candidate_slicings(blocks, depth)) {
-      const double cost = search.estimate(slicing);
-      if (slicing.bytes() <= limits.budget_bytes) {
-        fitting.emplace_back(cost, std::move(slicing));
-      } else if (slicing.bytes() < least.bytes()) {
-        least = std::move(slicing);
+  /// By window: the bytes that these blocks need of those that are not resting.
+  std::vector<Index> bytes_of(const Box& blocks) {
+    touch(blocks);
+    std::vector<Index> bytes(stays_.size());
+    for (int i = 0; i < std::ssize(stays_); ++i) {
+      if (stays_[i] == Stay::resting) continue;
+      const BufferLayout& buffer = layout_[windowed_.buffers[i]];
+      bytes[i] = round_up(buffer.policy.ahead ? bytes_under(buffer, touches_, i).count()
+                                              : slot_window(buffer.info, touches_, i).bytes(),
+                          256);
+    }
+    return bytes;
+  }
+
+  /// The part as one slice, whose windows have these bytes.
+  Slicing whole(std::span<const Index> bytes) const {
+    Slicing slicing{blocks_, blocks_.shape()};
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      slicing.slots.push_back({stays_[i] == Stay::passing ? bytes[i] : 0, 1});
+    return slicing;
+  }
+
+  /// As many slices along each axis as `other` has, in the same order, if they fit.
+  std::optional<Slicing> cut_like(const Slicing& other) {
+    Slicing slicing = other;
+    slicing.blocks = blocks_;
+    for (const Axis axis : all_axes)
+      slicing.slice[axis] = ceil_div(blocks_[axis].size(), slices_along(other, axis));
+    estimate(slicing, probe(slicing));
+    return fit_every_slice(slicing) ? std::optional(slicing) : std::nullopt;
+  }
+
+  /// The cheapest slicing within the budget. If there is none, the one that needs least.
+  Slicing cheapest(Slicing least) {
+    for (const int depth : {limits_.depth, 1}) {
+      std::vector<std::pair<double, Slicing>> fitting;
+      for_each_candidate(depth, [&](const Slicing& slicing, double cost) {
+        if (slicing.bytes() <= limits_.budget_bytes) {
+          fitting.emplace_back(cost, slicing);
+        } else if (slicing.bytes() < least.bytes()) {
+          least = slicing;
+        }
+      });
+      std::ranges::stable_sort(fitting, {}, &std::pair<double, Slicing>::first);
+      for (auto& [cost, slicing] : fitting) {
+        if (fit_every_slice(slicing)) return slicing;
+        if (slicing.bytes() < least.bytes()) least = slicing;
       }
     }
-    std::ranges::stable_sort(fitting, {}, &std::pair<double, Slicing>::first);
-    for (auto& [cost, slicing] : fitting) {
-      // The estimate saw three slices; all must fit.
-      for (Index i = 0; i < slicing.count() && slicing.bytes() <= limits.budget_bytes; ++i)
-        search.widen_slots(slicing, i);
-      if (slicing.bytes() <= limits.budget_bytes) return slicing;
-      if (slicing.bytes() < least.bytes()) least = slicing;
-    }
+    return least;
   }
-  return least;
-}
 
-/// What a slicing depends on: the GPU, the kernel, the blocks and their footprint.
-std::vector<Index> slicing_key(int gpu, const Launch& launch, const Box& blocks) {
-  std::vector<Index> key{gpu, reinterpret_cast<std::intptr_t>(&launch.type())};
-  const auto add = [&](const Box& box) {
-    for (const Axis axis : all_axes) key.insert(key.end(), {box[axis].begin, box[axis].end});
-  };
-  add(blocks);
-  Touches touches;
-  launch.footprint(touches, blocks);
-  for (const Touch& touch : touches.list) {
-    key.insert(key.end(), {touch.buffer, Index(touch.access), touch.repeat.count});
-    add(touch.bounds());
+ private:
+  void touch(const Box& blocks) {
+    touches_.clear();
+    windowed_.launch.footprint(touches_, blocks);
   }
-  return key;
+
+  std::vector<Probe> probe(const Slicing& slicing) {
+    std::vector<Probe> probes(stays_.size());
+    const auto bounds_at = [&](Shape place) {
+      touch(slice_at(slicing, place));
+      return bounds_by_buffer(touches_, probes.size());
+    };
+    const Shape origin{0, 0, 0};
+    const std::vector<Box> first = bounds_at(origin);
+    Shape middle, last;
+    for (const Axis axis : all_axes) {
+      last[axis] = slices_along(slicing, axis) - 1;
+      middle[axis] = last[axis] / 2;
+      if (last[axis] == 0) continue;
+      Shape place = origin;
+      place[axis] = 1;
+      const std::vector<Box> next = bounds_at(place);
+      for (std::size_t i = 0; i < probes.size(); ++i)
+        probes[i].moves[axis] = Index{next[i] != first[i]};
+    }
+    for (const Shape place : {origin, middle, last})
+      for (std::size_t i = 0; const Index bytes : bytes_of(slice_at(slicing, place))) {
+        probes[i].bytes = std::max(probes[i].bytes, bytes);
+        ++i;
+      }
+    return probes;
+  }
+
+  /// Sets the slots, and gives the cost of the slicing, in bytes.
+  double estimate(Slicing& slicing, std::span<const Probe> probes) const {
+    const Index count = slicing.count();
+    slicing.slots.assign(probes.size(), {0, 1});
+    double cost = double(count) * double(limits_.slice_cost_bytes);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      // Nothing hides the first slice's copy in, nor the last one's copy out.
+      cost += double(probes[i].bytes);
+      if (stays_[i] != Stay::passing) continue;
+      const auto [loads, slots] = turnover(slicing, probes[i]);
+      slicing.slots[i] = {probes[i].bytes, int(slots)};
+      cost += double(probes[i].bytes) * double(loads);
+    }
+    // A byte that is kept instead saves about one trip in each launch.
+    if (limits_.spares_room) cost += double(slicing.bytes());
+    if (limits_.slice_cost_bytes > 0) cost = with_idling(cost, slicing);
+    return cost * (slicing.depth == 1 && count > 1 ? 2 : 1);
+  }
+
+  /// Raises the cost of slices that have too few blocks.
+  double with_idling(double cost, const Slicing& slicing) const {
+    const auto blocks = double(slicing.slice.count());
+    // However few they are, they take as long as one block's loop, at some 150 ns a step.
+    constexpr double blocks_of_a_gpu = 128, step_cost_bytes = 8 << 10;
+    cost += double(slicing.count() * windowed_.launch.steps()) * step_cost_bytes *
+            std::max(0.0, 1 - blocks / blocks_of_a_gpu);
+    constexpr double blocks_as_fast_as_the_link = 16;
+    if (limits_.spares_room) return cost * std::max(1.0, blocks_as_fast_as_the_link / blocks);
+    const double lack = blocks_of_a_gpu / 2 / blocks;  // Two slices run at a time.
+    return cost * (1 + std::min(lack, lack * lack));
+  }
+
+  void for_each_candidate(int depth, const auto& visit) {
+    for (const Index planes : halvings(blocks_.planes.size()))
+      for (const Index rows : halvings(blocks_.rows.size()))
+        for (const Index cols : halvings(blocks_.cols.size()))
+          for_each_order({.blocks = blocks_, .slice = {planes, rows, cols}, .depth = depth}, visit);
+  }
+
+  void for_each_order(Slicing slicing, const auto& visit) {
+    const std::vector<Probe> probes = probe(slicing);
+    const auto offer = [&] { visit(slicing, estimate(slicing, probes)); };
+    offer();
+    const Index across = slices_along(slicing, Axis::cols);
+    if (across == 1 || across == slicing.count()) return;
+    const auto some_window_moves_with = [&](Axis axis, Axis but_not) {
+      return std::ranges::any_of(probes, [&](const Probe& each) {
+        return each.bytes > 0 && each.moves_with(axis, but_not);
+      });
+    };
+    if (some_window_moves_with(Axis::rows, Axis::cols) &&
+        some_window_moves_with(Axis::cols, Axis::rows)) {
+      constexpr Index most_bands = 16, widest_band = 32;
+      const Index rows = slices_along(slicing, Axis::rows);
+      for (Index bands = 1; bands <= most_bands && bands < rows; ++bands) {
+        const Index band = ceil_div(rows, bands);
+        if (band <= widest_band && std::exchange(slicing.band, band) != band) offer();
+      }
+    }
+    slicing.band = 1;
+    slicing.cols_outermost = true;
+    offer();
+  }
+
+  /// Widens the slots, which were estimated from three slices, and tells whether they still fit.
+  bool fit_every_slice(Slicing& slicing) {
+    if (std::ranges::count(stays_, Stay::passing) == 0) return true;
+    for (Index slice = 0; slice < slicing.count(); ++slice) {
+      const std::vector<Index> bytes = bytes_of(slicing.at(slice));
+      for (std::size_t i = 0; i < bytes.size(); ++i)
+        if (stays_[i] == Stay::passing)
+          slicing.slots[i].bytes = std::max(slicing.slots[i].bytes, bytes[i]);
+      if (slicing.bytes() > limits_.budget_bytes) return false;
+    }
+    return true;
+  }
+
+  const WindowedLaunch& windowed_;
+  Box blocks_;
+  const Layout& layout_;
+  SlicingLimits limits_;
+  std::span<const Stay> stays_;
+  Touches touches_;
+};
+
+bool is_near(Index a, Index b) { return 8 * std::abs(a - b) <= std::max(a, b); }
+
+bool is_near_shape(Shape a, Shape b) {
+  return std::ranges::all_of(all_axes, [&](Axis axis) { return is_near(a[axis], b[axis]); });
 }
 
 }  // namespace
@@ -157,33 +252,34 @@ Index Slicing::count() const {
 }
 
 Box Slicing::at(Index i) const {
-  Box box;
-  for (const Axis axis : loop_order(*this)) {
-    const Index along = slices_along(*this, axis);
-    box[axis] = only(i % along).scaled(slice[axis]).shifted(blocks[axis].begin) & blocks[axis];
-    i /= along;
+  Shape place;
+  if (band > 1) {
+    const Index rows = slices_along(*this, Axis::rows), cols = slices_along(*this, Axis::cols);
+    const Index first_row = i % (rows * cols) / (band * cols) * band;
+    const Index within = i % (rows * cols) - first_row * cols;
+    const Index height = std::min(band, rows - first_row), col = within / height;
+    place = {i / (rows * cols), first_row + within % height,
+             first_row / band % 2 == 0 ? col : cols - 1 - col};
+  } else {
+    for (const Axis axis : loop_order(*this)) {
+      place[axis] = i % slices_along(*this, axis);
+      i /= slices_along(*this, axis);
+    }
   }
-  return box;
+  return slice_at(*this, place);
 }
 
 Index Slicing::bytes() const {
   Index sum = 0;
-  for (const Slots& buffer : slots) sum += buffer.bytes * buffer.count;
+  for (const Slots& window : slots) sum += window.bytes * window.count;
   return sum;
 }
 
-Index Slicing::streamed_bytes(const Layout& layout) const {
+Index Slicing::streamed_bytes(const Layout& layout, std::span<const int> buffers) const {
   Index sum = 0;
-  for (std::size_t i = 0; i < layout.size(); ++i)
-    if (!layout[i].policy.ahead) sum += slots[i].bytes * slots[i].count;
+  for (std::size_t i = 0; i < slots.size(); ++i)
+    if (!layout[buffers[i]].policy.ahead) sum += slots[i].bytes * slots[i].count;
   return sum;
-}
-
-std::vector<Box> bounds_by_buffer(const Touches& touches, std::size_t buffers) {
-  std::vector<Box> bounds(buffers);
-  for (const Touch& touch : touches.list)
-    bounds[touch.buffer] = hull(bounds[touch.buffer], touch.bounds());
-  return bounds;
 }
 
 int slicing_divisor(const Layout& layout) {
@@ -194,15 +290,23 @@ int slicing_divisor(const Layout& layout) {
   return others_page ? 2 : 1;
 }
 
-LeastSlice::LeastSlice(const Launch& launch, const Slicing& least, const Layout& layout)
-    : kernel_(launch.type().name()), bytes_(least.streamed_bytes(layout) > 0 ? least.bytes() : 0) {
+LeastSlice::LeastSlice(const WindowedLaunch& windowed, const Slicing& least, const Layout& layout)
+    : kernel_(windowed.launch.type().name()),
+      bytes_(least.streamed_bytes(layout, windowed.buffers) > 0 ? least.bytes() : 0) {
   const auto largest = std::ranges::max_element(least.slots, {}, &Slicing::Slots::bytes);
-  buffer_ = layout[largest - least.slots.begin()].info.name;
+  buffer_ = layout[windowed.buffers[largest - least.slots.begin()]].info.name;
   buffer_bytes_ = largest->bytes;
 }
 
 LeastSlice LeastSlice::of(const Launch& launch, const Box& blocks, const Layout& layout) {
-  return {launch, choose_slicing(launch, blocks, layout, {.depth = 1}), layout};
+  const WindowedLaunch windowed = separate_views(launch, blocks, layout);
+  LeastSlice least(windowed, Slicer(layout).slicing_of(windowed, blocks, {.depth = 1}), layout);
+  // Windows of one buffer can overlap, but not where the room holds every buffer whole.
+  Index all_bytes = 0;
+  for (const BufferLayout& buffer : layout)
+    if (buffer.policy.sliced()) all_bytes += round_up(buffer.info.bytes(), 256);
+  least.bytes_ = std::min(least.bytes_, all_bytes);
+  return least;
 }
 
 void LeastSlice::require_fit(Index budget_bytes) const {
@@ -213,18 +317,30 @@ void LeastSlice::require_fit(Index budget_bytes) const {
       bytes_text(double(budget_bytes))));
 }
 
-std::shared_ptr<const Slicing> Slicer::slicing_of(int gpu, const Launch& launch,
-                                                  const Box& blocks) {
-  std::shared_ptr<const Slicing>& known = known_[slicing_key(gpu, launch, blocks)];
-  if (known) return known;
-  const Index budget = limits_[gpu].budget_bytes;
-  Slicing slicing = choose_slicing(launch, blocks, layout_, limits_[gpu]);
-  if (slicing.bytes() > budget) {
-    LeastSlice(launch, slicing, layout_).require_fit(budget);
-    // The part runs as it would without `ahead`.
-    slicing = {blocks, blocks.shape(), false, 1, std::vector<Slicing::Slots>(layout_.size())};
+Slicing Slicer::slicing_of(const WindowedLaunch& windowed, const Box& blocks,
+                           const SlicingLimits& limits, std::vector<Stay> stays) {
+  for (std::size_t i = stays.size(); i < windowed.buffers.size(); ++i)
+    stays.push_back(layout_[windowed.buffers[i]].policy.sliced() ? Stay::passing : Stay::resting);
+  SlicingSearch search(windowed, blocks, layout_, limits, stays);
+  const std::vector<Index> bytes = search.bytes_of(blocks);
+  Slicing whole = search.whole(bytes);
+  if (whole.bytes() <= limits.budget_bytes &&
+      std::reduce(bytes.begin(), bytes.end()) <= 2 * limits.slice_cost_bytes)
+    return whole;
+
+  std::deque<Precedent>& precedents = precedents_[&windowed.launch.type()];
+  for (const Precedent& known : precedents) {
+    if (known.stays != stays || known.limits.spares_room != limits.spares_room ||
+        !is_near(known.limits.budget_bytes, limits.budget_bytes) ||
+        !is_near_shape(known.slicing.blocks.shape(), blocks.shape()) ||
+        !std::ranges::equal(known.whole_bytes, bytes, is_near))
+      continue;
+    if (std::optional<Slicing> slicing = search.cut_like(known.slicing)) return *slicing;
   }
-  return known = std::make_shared<const Slicing>(std::move(slicing));
+  constexpr std::size_t most_precedents = 16;
+  if (precedents.size() == most_precedents) precedents.pop_back();
+  precedents.push_front({search.cheapest(std::move(whole)), limits, stays, bytes});
+  return precedents.front().slicing;
 }
 
 }  // namespace pagefall

@@ -1,0 +1,227 @@
+#include "schedule/keeping.hpp"
+
+#include <map>
+#include <numeric>
+
+namespace pagefall {
+namespace {
+
+/// Cells of a buffer that are used together, such as one tensor among many: uses that overlap.
+struct Cluster {
+  int buffer = 0;
+  Box box;
+  std::vector<const WindowUse*> uses;
+  Range steps;
+  double worth = 0;  ///< Trips saved, for each cell and step that it is kept.
+
+  void absorb(Cluster&& other) {
+    box = hull(box, other.box);
+    steps = hull(steps, other.steps).cols;
+    if (uses.size() < other.uses.size()) std::swap(uses, other.uses);
+    uses.insert(uses.end(), other.uses.begin(), other.uses.end());
+  }
+};
+
+/// Adds a use to its buffer's clusters, whose boxes stay apart.
+void add_use(std::vector<Cluster>& clusters, const WindowUse& use, std::size_t most_clusters) {
+  Cluster grown{use.buffer, use.bounds, {&use}, only(use.step)};
+  const bool joins_all = clusters.size() > most_clusters;
+  const auto joins = [&](const Cluster& other) {
+    return joins_all || !(other.box & grown.box).empty();
+  };
+  for (auto other = std::ranges::find_if(clusters, joins); other != clusters.end();
+       other = std::ranges::find_if(clusters, joins)) {
+    grown.absorb(std::move(*other));
+    clusters.erase(other);
+  }
+  clusters.push_back(std::move(grown));
+}
+
+class Keeper {
+ public:
+  explicit Keeper(const KeepingProblem& problem)
+      : problem_(problem),
+        layout_(problem.layout),
+        streams_(std::ranges::any_of(layout_, [](const BufferLayout& buffer) {
+          return buffer.policy.storage == Storage::stream;
+        })) {}
+
+  std::vector<KeptWindow> choose() {
+    if (keep_everything()) return kept_;
+    kept_.clear();
+    std::vector<Cluster> clusters = worthwhile_clusters();
+    std::ranges::stable_sort(clusters, std::greater(), &Cluster::worth);
+    for (const Cluster& cluster : clusters) keep(cluster);
+    return kept_;
+  }
+
+ private:
+  Box reach_of(int buffer) const { return layout_[buffer].use.touched[problem_.gpu].bounds(); }
+
+  Index bytes_of(int buffer, const Box& box) const {
+    const BufferLayout& layout = layout_[buffer];
+    return round_up(
+        layout.policy.ahead ? layout.span_of(box).size() : kept_window(layout.info, box).bytes(),
+        256);
+  }
+
+  bool keep_everything() {
+    Index all_bytes = 0, end = 0;
+    for (int buffer = 0; buffer < std::ssize(layout_); ++buffer) {
+      if (!layout_[buffer].policy.sliced() || reach_of(buffer).empty()) continue;
+      const Index bytes = bytes_of(buffer, reach_of(buffer));
+      all_bytes += bytes;
+      const Range place{end, layout_[buffer].policy.ahead ? end : end + bytes};
+      kept_.push_back({buffer, reach_of(buffer), KeptWindow::always, place});
+      end = place.end;
+    }
+    return all_bytes <= problem_.budget_bytes;
+  }
+
+  std::vector<Cluster> worthwhile_clusters() const {
+    // Enough for the tensors of a deep network. More are columns or rows of one matrix.
+    constexpr std::size_t most_clusters = 512;
+    std::vector<std::vector<Cluster>> by_buffer(layout_.size());
+    for (const WindowUse& use : problem_.uses) {
+      // The memory for slices is one allocation, whose gaps prefetched pages could not use.
+      if (streams_ && layout_[use.buffer].policy.ahead) continue;
+      add_use(by_buffer[use.buffer], use, problem_.steered ? 0 : most_clusters);
+    }
+    std::vector<Cluster> worthwhile;
+    for (std::vector<Cluster>& clusters : by_buffer) {
+      for (Cluster& cluster : clusters) {
+        if (problem_.steered) {
+          cluster.box = reach_of(cluster.buffer);
+          cluster.steps = KeptWindow::always;
+        }
+        constexpr double least_trips = 0.05;
+        const double trips = saved_cells(cluster, cluster.box) / double(cluster.box.count());
+        cluster.worth = trips / double(cluster.steps.size());
+        if (trips > least_trips) worthwhile.push_back(std::move(cluster));
+      }
+    }
+    return worthwhile;
+  }
+
+  /// How many fewer cells cross the link if `box` is kept. Those that go out count a little less,
+  /// since no kernel waits for them.
+  double saved_cells(const Cluster& cluster, const Box& box) const {
+    double in = 0, out = 0;
+    for (const WindowUse* use : cluster.uses) {
+      const double share = double((use->bounds & box).count()) / double(use->bounds.count());
+      in += share * double(use->read_cells);
+      out += share * double(use->changed_cells);
+    }
+    const BufferInfo& info = layout_[cluster.buffer].info;
+    const auto once = double(box.count());
+    return std::max(0.0, info.filler ? in - once : in) +
+           0.9 * std::max(0.0, info.is_result ? out - once : out);
+  }
+
+  /// The parts that run in these steps. Their slots are known afterwards.
+  std::vector<std::size_t> parts_in(Range steps) {
+    std::vector<std::size_t> parts;
+    const auto& uses = problem_.uses;
+    for (auto use = std::ranges::lower_bound(uses, steps.begin, {}, &WindowUse::step);
+         use != uses.end() && use->step < steps.end; ++use) {
+      if (!parts.empty() && parts.back() == use->part) continue;
+      parts.push_back(use->part);
+      if (!slot_bytes_.contains(use->part)) slot_bytes_[use->part] = problem_.slot_bytes(use->part);
+    }
+    return parts;
+  }
+
+  /// The places that are free throughout some steps, from the lowest up.
+  std::vector<Range> gaps_in(Range steps) {
+    Index most_slot_bytes = 0;
+    for (const std::size_t part : parts_in(steps)) {
+      const std::vector<Index>& bytes = slot_bytes_[part];
+      most_slot_bytes = std::max(most_slot_bytes, std::reduce(bytes.begin(), bytes.end()));
+    }
+    Region free(Range{0, problem_.budget_bytes - most_slot_bytes});
+    for (const KeptWindow& other : kept_)
+      if (!(other.steps & steps).empty()) free -= Region(other.place);
+    std::vector<Range> gaps;
+    for (const Box& box : free.boxes()) gaps.push_back(box.cols);
+    return gaps;
+  }
+
+  void keep(const Cluster& cluster) {
+    const auto place = [&](const Box& box, Range gap) {
+      const Range bytes = Range{0, bytes_of(cluster.buffer, box)}.shifted(gap.begin);
+      kept_.push_back({cluster.buffer, box, cluster.steps, bytes});
+    };
+    const std::vector<Range> gaps = gaps_in(cluster.steps);
+
+    // Kept whole, it needs no slots.
+    std::vector<Index> spared;
+    for (const WindowUse* use : cluster.uses)
+      spared.push_back(std::exchange(slot_bytes_[use->part][use->window], 0));
+    for (const Range gap : gaps_in(cluster.steps))
+      if (gap.size() >= bytes_of(cluster.buffer, cluster.box)) return place(cluster.box, gap);
+    for (std::size_t i = 0; const WindowUse* use : cluster.uses)
+      slot_bytes_[use->part][use->window] = spared[i++];
+
+    // Slices that reduce into the same cells must all find them in one place.
+    if (gaps.empty() || layout_[cluster.buffer].use.reduced) return;
+    const Range widest = std::ranges::max(gaps, {}, &Range::size);
+    if (const Box box = best_piece(cluster, widest.size()); !box.empty()) place(box, widest);
+  }
+
+  /// Tries bands along each axis and squares in the corners, at either end.
+  Box best_piece(const Cluster& cluster, Index most_bytes) const {
+    const std::vector<Axis> cuts[] = {
+        {Axis::planes}, {Axis::rows}, {Axis::cols}, {Axis::rows, Axis::cols}};
+    Box best;
+    double best_saved = 0;
+    for (const std::vector<Axis>& axes : cuts) {
+      for (const bool at_end : {false, true}) {
+        const Box box = largest_piece(cluster, axes, at_end, most_bytes);
+        const double saved = box.empty() ? 0 : saved_cells(cluster, box);
+        // The earlier cuts leave longer runs to copy.
+        if (saved > 1.05 * best_saved) best = box, best_saved = saved;
+      }
+    }
+    return best;
+  }
+
+  Box largest_piece(const Cluster& cluster, std::span<const Axis> axes, bool at_end,
+                    Index most_bytes) const {
+    Box fitting;
+    double low = 0, high = 1;
+    for (int halving = 0; halving < 20; ++halving) {
+      const double share = (low + high) / 2;
+      Box box = cluster.box;
+      for (const Axis axis : axes) {
+        Range& range = box[axis];
+        const auto size = Index(share * double(range.size()));
+        range =
+            at_end ? Range{range.end - size, range.end} : Range{range.begin, range.begin + size};
+      }
+      const bool fits = bytes_of(cluster.buffer, box) <= most_bytes;
+      if (fits) fitting = box;
+      (fits ? low : high) = share;
+    }
+    return fitting;
+  }
+
+  const KeepingProblem& problem_;
+  const Layout& layout_;
+  bool streams_;
+  std::map<std::size_t, std::vector<Index>> slot_bytes_;  ///< By part and window.
+  std::vector<KeptWindow> kept_;
+};
+
+}  // namespace
+
+Window kept_window(const BufferInfo& info, const Box& box) {
+  const Window window = aligned_window(info, box);
+  if (window.box.cols.size() <= info.shape.cols) return window;
+  return aligned_window(info, box.with(Axis::cols, {0, info.shape.cols}));
+}
+
+std::vector<KeptWindow> choose_kept(const KeepingProblem& problem) {
+  return Keeper(problem).choose();
+}
+
+}  // namespace pagefall
