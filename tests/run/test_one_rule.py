@@ -19,7 +19,7 @@ size: 24MiB
 gpus: [1, 3]
 policy: stream
 ratio: [0.5, 8]
-groups: [{}, {size: 200GiB, workload: saxpy, ratio: 0}]
+groups: [{}, {size: 200GiB, workload: saxpy, ratio: 0}, {size: 256MiB, workload: mvt, ratio: 100}]
 """
 
 
