@@ -12,7 +12,7 @@ def test_every_workload_has_the_checksum_of_bands(pagefall):
     for flags, names in groups(pagefall).items():
         words = ["run", *names, "--device=cpu", "--reps=1"]
         if names[0] in NETWORKS:  # Each GPU would get its own copy of the weights.
-            words += ["--set=image=16", "--set=batch=2", "--policy=zc"]
+            words += ["--set=image=16", "--set=batch=2", "--policy=zc", *flags.split()[-2:]]
         else:
             words += [*flags.split(), "--policy=dev"]
         bands = pagefall.json(*words, "--gpus=4", "--split=bands")
