@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "exec/injection.hpp"
 #include "exec/journal.hpp"
 #include "exec/launch_sample.hpp"
 #include "pagefall/errors.hpp"
@@ -105,9 +106,7 @@ class Assembly {
     const std::size_t colon = text.find(':');
     recording_.notes.emplace(text.substr(0, colon), text.substr(colon + 1));
   }
-  static void take(journal::Stopped, std::string_view) {
-    throw Unsupported("the program asked for managed memory despite --no-managed, and was stopped");
-  }
+  static void take(journal::Stopped, std::string_view) { throw_stopped(); }
 
   LaunchSample& sample_at(int own_number) {
     samples_.resize(std::max<std::size_t>(samples_.size(), first_.sample + own_number + 1));

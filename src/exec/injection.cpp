@@ -58,6 +58,13 @@ std::string why_not_counted(const std::vector<ProgramReport>& reports, int gpus)
   return {};
 }
 
+std::map<std::string, std::string> variables_for(const std::string& tasks,
+                                                 const std::filesystem::path& folder) {
+  return {{"CUDA_INJECTION64_PATH", injection_library()},
+          {report_folder_variable, folder},
+          {report_tasks_variable, tasks}};
+}
+
 }  // namespace
 
 std::filesystem::path guest_library(const char* name) {
@@ -85,26 +92,25 @@ std::vector<ProgramReport> reports_in(const std::filesystem::path& folder) {
 }
 
 std::map<std::string, std::string> timing_variables(const std::filesystem::path& folder) {
-  return {
-      {"CUDA_INJECTION64_PATH", injection_library()},
-      {report_folder_variable, folder},
-      {report_tasks_variable, why_managed_is_off().empty() ? "count list" : "count list forbid"}};
+  return variables_for(why_managed_is_off().empty() ? "count list" : "count list forbid", folder);
 }
 
 std::map<std::string, std::string> injection_variables(const Case& request,
                                                        const std::filesystem::path& folder) {
   const bool forbids = !why_managed_is_off().empty();
   if ((!request.method.counters && !forbids) || injection_library().empty()) return {};
-  return {{"CUDA_INJECTION64_PATH", injection_library()},
-          {report_folder_variable, folder},
-          {report_tasks_variable, fmt::format("{} {} {}", forbids ? "forbid" : "page",
-                                              request.method.counters ? "count" : "",
-                                              request.method.trace ? "trace" : "")}};
+  return variables_for(
+      fmt::format("{} {} {}", forbids ? "forbid" : "page", request.method.counters ? "count" : "",
+                  request.method.trace ? "trace" : ""),
+      folder);
+}
+
+void throw_stopped() {
+  throw Unsupported("the program asked for managed memory despite --no-managed, and was stopped");
 }
 
 void require_not_stopped(const std::filesystem::path& folder) {
-  if (std::ranges::any_of(reports_in(folder), &ProgramReport::stopped))
-    throw Unsupported("the program asked for managed memory despite --no-managed, and was stopped");
+  if (std::ranges::any_of(reports_in(folder), &ProgramReport::stopped)) throw_stopped();
 }
 
 void add_reports(Record& record, const std::filesystem::path& folder) {

@@ -28,7 +28,9 @@ std::map<std::string, std::string> timing_variables(const std::filesystem::path&
 std::vector<std::filesystem::path> files_of_processes(const std::filesystem::path& folder);
 std::vector<ProgramReport> reports_in(const std::filesystem::path& folder);
 
-/// Throws Unsupported if a process was stopped for asking for managed memory.
+/// Throws Unsupported for a program that was stopped for asking for managed memory.
+[[noreturn]] void throw_stopped();
+/// Does so if one of the reports says that.
 void require_not_stopped(const std::filesystem::path& folder);
 
 /// Adds up the reports in `folder`, one per process, into the record's last repetition.

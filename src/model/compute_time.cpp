@@ -148,16 +148,19 @@ double ComputeTime::words_per_thread(const Part& part, Index block, Range steps)
   return bytes / word_bytes / double(part.launch.grid().threads.count());
 }
 
+/// The cells that a block touches during some steps, in all ways but one.
+double ComputeTime::cells_but(Access left_out, const Part& part, Index block, Range steps) {
+  part.footprint(touches_, only(block), steps);
+  double cells = 0;
+  for (const Touch& touch : touches_.list)
+    if (touch.access != left_out) cells += double(cells_of(touch));
+  return cells;
+}
+
 /// How often a step that uses no shared memory waits for its loads. Those of several steps overlap
 /// in a thread's plain loop, but not across a store, nor where threads share out a step's cells.
 double ComputeTime::waits_per_step(const Part& part, Index block, Index step) {
-  const auto written = [&](Range steps) {
-    part.footprint(touches_, only(block), steps);
-    Index cells = 0;
-    for (const Touch& touch : touches_.list)
-      if (touch.changes()) cells += cells_of(touch);
-    return cells;
-  };
+  const auto written = [&](Range steps) { return cells_but(Access::read, part, block, steps); };
   if (written({step, step + 2}) > written(only(step))) return 1;
   const Grid& grid = part.launch.grid();
   if (grid.tile.count() >= grid.threads.count()) return 1 / overlapping_steps;
@@ -166,13 +169,7 @@ double ComputeTime::waits_per_step(const Part& part, Index block, Index step) {
 
 /// A block that goes over its cells several times finds them in the L1 cache, if they fit.
 double ComputeTime::share_not_in_l1(const Machine& machine, const Part& part, Index block) {
-  const auto cells = [&](Range steps) {
-    part.footprint(touches_, only(block), steps);
-    double count = 0;
-    for (const Touch& touch : touches_.list)
-      if (touch.access != Access::write) count += double(cells_of(touch));
-    return count;
-  };
+  const auto cells = [&](Range steps) { return cells_but(Access::write, part, block, steps); };
   const Index steps = part.launch.steps();
   const double bytes = bytes_of_block(part, block) * double(blocks_per_sm(machine, part));
   if (bytes > machine.shared_bytes_per_sm) return 1;

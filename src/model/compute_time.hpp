@@ -49,6 +49,7 @@ class ComputeTime {
   Traffic traffic_of(const Part& part);
   Index busy_block(const Part& part);
   double words_per_thread(const Part& part, Index block, Range steps);
+  double cells_but(Access left_out, const Part& part, Index block, Range steps);
   double waits_per_step(const Part& part, Index block, Index step);
   double bytes_of_block(const Part& part, Index block);
   double share_not_in_l1(const Machine& machine, const Part& part, Index block);

@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <fmt/core.h>
 
+#include "device/cuda/fitted_range.hpp"
 #include "pagefall/errors.hpp"
 
 namespace pagefall {
@@ -11,35 +12,33 @@ namespace pagefall {
 
 namespace {
 
-template <class Function>
-Function* driver_entry(const char* name) {
+void* driver_entry(const char* name) {
   void* address = driver_function(name);
   if (address == nullptr)
     throw Unsupported(fmt::format("partitions need a driver for CUDA 12.5: this lacks {}", name));
-  return reinterpret_cast<Function*>(address);
+  return address;
 }
 
-template <class Function, class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  if (const CUresult result = driver_entry<Function>(name)(arguments...); result != CUDA_SUCCESS)
+void require_success(const char* name, CUresult result) {
+  if (result != CUDA_SUCCESS)
     throw Unsupported(fmt::format("cannot partition the GPU: {} gave error {}", name, int(result)));
 }
 
-#define PAGEFALL_CALL_DRIVER(function, ...) call_driver<decltype(function)>(#function, __VA_ARGS__)
+#define PAGEFALL_CALL_DRIVER(function, ...) \
+  require_success(#function, PAGEFALL_DRIVER_CALL(driver_entry, function, __VA_ARGS__))
 
 /// The driver rounds a size up and keeps SMs of one cluster together, so the largest size that
 /// gives enough sets has to be searched for.
 std::vector<CUdevResource> split_sms(CUdevice card, unsigned count) {
   CUdevResource all{};
   PAGEFALL_CALL_DRIVER(cuDeviceGetDevResource, card, &all, CU_DEV_RESOURCE_TYPE_SM);
-  const auto split =
-      driver_entry<decltype(cuDevSmResourceSplitByCount)>("cuDevSmResourceSplitByCount");
   std::vector<CUdevResource> sets(std::min(count, all.sm.smCount));
   for (unsigned size = all.sm.smCount / count; size > 0; --size) {
     unsigned made = count;
     CUdevResource rest{};
-    if (split(sets.data(), &made, &all, &rest, 0, size) == CUDA_SUCCESS && made == count)
-      return sets;
+    const CUresult result = PAGEFALL_DRIVER_CALL(driver_entry, cuDevSmResourceSplitByCount,
+                                                 sets.data(), &made, &all, &rest, 0U, size);
+    if (result == CUDA_SUCCESS && made == count) return sets;
   }
   throw Unsupported(
       fmt::format("the GPU's {} SMs cannot be split into {} partitions", all.sm.smCount, count));
@@ -51,7 +50,8 @@ Partitions::Partitions(int ordinal, int count) {
   check_cuda(cudaSetDevice(ordinal), "use the GPU");  // Unlike select_card, opens the context.
   CUdevice card = 0;
   PAGEFALL_CALL_DRIVER(cuDeviceGet, &card, ordinal);
-  const auto destroy = driver_entry<decltype(cuGreenCtxDestroy)>("cuGreenCtxDestroy");
+  const auto destroy =
+      reinterpret_cast<decltype(&cuGreenCtxDestroy)>(driver_entry("cuGreenCtxDestroy"));
   for (CUdevResource& set : split_sms(card, count)) {
     CUdevResourceDesc description = nullptr;
     PAGEFALL_CALL_DRIVER(cuDevResourceGenerateDesc, &description, &set, 1U);
