@@ -37,7 +37,7 @@ Cells cells_touched(const Touches& touches, Select select) {
 void check_access(int buffer, Point first, int cells, Access access, bool aligned) {
   if (running_audit == nullptr) {
     throw FootprintError("a kernel uses buffer " + std::to_string(buffer) +
-                         ", which its footprint does not name");
+                         ", which it does not declare");
   }
   if (!aligned) running_audit->fail("makes a misaligned access to", buffer, first);
   running_audit->note(buffer, first, cells, access);
@@ -75,9 +75,9 @@ bool BlockAudit::allows(int buffer, Point cell, Access access) {
 void BlockAudit::note(int buffer, Point first, int cells, Access access) {
   for (Point cell = first; cell.col < first.col + cells; ++cell.col) {
     if (allows(buffer, cell, access)) continue;
-    fail(
-        access == Access::read ? "reads, outside its footprint," : "writes, outside its footprint,",
-        buffer, cell);
+    fail(access == Access::read ? "reads, outside its declared accesses,"
+                                : "writes, outside its declared accesses,",
+         buffer, cell);
   }
 }
 
@@ -114,7 +114,7 @@ void audit_footprints(const Launch& launch, const Box& blocks) {
     for (const auto& [buffer, cells] : cells_touched(inner, select)) {
       const Region stray = cells - allowed[buffer];
       if (stray.empty()) continue;
-      throw FootprintError("the footprint of a part of kernel " + launch.type().name() + " " +
+      throw FootprintError("the declaration for a part of kernel " + launch.type().name() + " " +
                            what + ": cell " + point_text(stray.boxes()[0].first()) + " of buffer " +
                            std::to_string(buffer));
     }

@@ -47,7 +47,7 @@ KernelBytes Launch::bound(const Box& blocks, std::span<const Window> windows, bo
   const auto first = reinterpret_cast<std::uintptr_t>(kernel.data());
   for (const RawView* view : touches.views) {
     if (reinterpret_cast<std::uintptr_t>(view) - first >= kernel.size() * sizeof kernel[0])
-      throw std::logic_error("the footprint of " + type_->name() + " names a copy of a view");
+      throw std::logic_error(type_->name() + "::footprint names a copy of a view");
     if (std::size_t(view->buffer) >= windows.size())
       throw std::logic_error("kernel " + type_->name() + " has a view of no buffer");
     const_cast<RawView*>(view)->bind(windows[view->buffer], checked);

@@ -73,8 +73,8 @@ void plan_discards(Schedule& schedule) {
     if (!layout.policy.discard) continue;
     if (schedule.steered)
       throw Unsupported(
-          "the workload decides from its data how to go on, so its footprints cannot show what to "
-          "discard");
+          "the workload decides from its data how to go on, so its declared accesses cannot show "
+          "what to discard");
     if (layout.use.reduced) continue;  // Every holder's cells go into a reduction.
     Liveness liveness(schedule, buffer);
     for (std::size_t i = schedule.steps.size(); i-- > 0;)

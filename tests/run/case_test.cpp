@@ -22,8 +22,9 @@ Record run_faulty(const char* fault, const char* check, const char* own_check = 
 TEST(Checking, ARightWorkloadPasses) { expect_ending(run_faulty("none", "full"), Status::ok, ""); }
 
 TEST(Checking, TheCheckingViewFindsAWrongFootprint) {
-  expect_ending(run_faulty("footprint", "full"), Status::wrong, "reads, outside its footprint");
-  expect_ending(run_faulty("unnamed", "quick"), Status::wrong, "its footprint does not name");
+  expect_ending(run_faulty("footprint", "full"), Status::wrong,
+                "reads, outside its declared accesses");
+  expect_ending(run_faulty("unnamed", "quick"), Status::wrong, "it does not declare");
 }
 
 Record run_faulty_with(const std::map<std::string, std::string>& set) {
