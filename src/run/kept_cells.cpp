@@ -127,7 +127,7 @@ bool Keeping::simplify(KeptCells& kept) {
     return false;
   if (is_alone()) {
     load({kept.gpu}, kept, kept.current.bounds());
-    kept.changed = kept.changed.bounds();
+    kept.changed = Region(kept.changed.bounds()) - kept.finished;
     return false;
   }
   if (kept.current.boxes().size() > most_boxes) kept.current = {};

@@ -10,8 +10,9 @@ namespace pagefall {
 struct KeptCells {
   const KeptWindow* plan = nullptr;
   int gpu = 0;
-  Region current;  ///< Need not be loaded.
-  Region changed;  ///< Those of the current cells whose home is out of date.
+  Region current;   ///< Need not be loaded.
+  Region changed;   ///< Those of the current cells whose home is out of date.
+  Region finished;  ///< Cells of a result that have gone home, and will not change again.
 };
 
 /// What one GPU has prefetched of a buffer under `ahead`, as bytes of the host's window.

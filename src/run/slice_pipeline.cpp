@@ -101,8 +101,9 @@ class SlicePipeline {
     order(outward_, compute);
     for (Passage& passage : passages_) {
       if (!layout_[passage.buffer].use.reduced) copy_out(passage);  // Sums stay while they can.
-      if (!passage.finished.empty())
-        keeping_.send(outward_, *passage.kept, std::exchange(passage.finished, {}));
+      if (passage.finished.empty()) continue;
+      passage.kept->finished |= passage.finished;
+      keeping_.send(outward_, *passage.kept, std::exchange(passage.finished, {}));
     }
     if (overlaps_) done_.push_back(device_.mark(outward_));
     if (Index(done_.size()) > slicing_.depth) done_.pop_front();

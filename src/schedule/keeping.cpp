@@ -90,6 +90,7 @@ class Keeper {
     std::vector<Cluster> worthwhile;
     for (std::vector<Cluster>& clusters : by_buffer) {
       for (Cluster& cluster : clusters) {
+        std::ranges::sort(cluster.uses);  // They lie in the order of their parts.
         if (problem_.steered) {
           cluster.box = reach_of(cluster.buffer);
           cluster.steps = KeptWindow::always;
@@ -106,16 +107,20 @@ class Keeper {
   /// How many fewer cells cross the link if `box` is kept. Those that go out count a little less,
   /// since no kernel waits for them.
   double saved_cells(const Cluster& cluster, const Box& box) const {
-    double in = 0, out = 0;
+    double in = 0, out = 0, first_values = 0;
+    Box written;
     for (const WindowUse* use : cluster.uses) {
       const double share = double((use->bounds & box).count()) / double(use->bounds.count());
       in += share * double(use->read_cells);
       out += share * double(use->changed_cells);
+      if (!written.holds(use->bounds)) first_values += share * double(use->read_cells);
+      if (use->changed_cells > 0) written = hull(written, use->bounds);
     }
     const BufferInfo& info = layout_[cluster.buffer].info;
     const auto once = double(box.count());
-    return std::max(0.0, info.filler ? in - once : in) +
-           0.9 * std::max(0.0, info.is_result ? out - once : out);
+    if (info.filler) in -= std::min(first_values, once);
+    if (info.is_result) out -= std::min(out, once);
+    return in + 0.9 * out;
   }
 
   /// The parts that run in these steps. Their slots are known afterwards.
