@@ -57,6 +57,7 @@ std::vector<std::string> cuda_calls(const Record& record) {
   lines.push_back("// Launch each kernel in slices. While one runs, for " + joined(sliced) + ":");
   lines.emplace_back(
       "cudaMemPrefetchAsync(next, next_bytes, {cudaMemLocationTypeDevice, gpu}, 0, inward);");
+  lines.emplace_back("// Unless it lies in the part that you keep on the GPU for later launches:");
   lines.emplace_back(
       "cudaMemPrefetchAsync(last, last_bytes, {cudaMemLocationTypeHost, 0}, 0, outward);");
   return lines;

@@ -12,7 +12,14 @@ struct Cluster {
   Box box;
   std::vector<const WindowUse*> uses;
   Range steps;
-  double worth = 0;  ///< Trips saved, for each cell and step that it is kept.
+  double trips = 0;  ///< Those that keeping it saves, for each cell.
+
+  /// Whether some use is a diagonal or the like, which moves fast only from one place to one other.
+  bool is_sparse() const {
+    return std::ranges::any_of(uses, [](const WindowUse* use) {
+      return 8 * (use->read_cells + use->changed_cells) < use->bounds.count() && use->repeats;
+    });
+  }
 
   void absorb(Cluster&& other) {
     box = hull(box, other.box);
@@ -48,14 +55,30 @@ class Keeper {
 
   std::vector<KeptWindow> choose() {
     if (keep_everything()) return kept_;
-    kept_.clear();
     std::vector<Cluster> clusters = worthwhile_clusters();
-    std::ranges::stable_sort(clusters, std::greater(), &Cluster::worth);
-    for (const Cluster& cluster : clusters) keep(cluster);
-    return kept_;
+    for (const Cluster& cluster : clusters) parts_in(cluster.steps);
+    const auto slot_bytes = slot_bytes_;
+    // Brief stays make good use of the room, but can shut out a long one that saves more.
+    const double by_trips = keep_in_order(clusters, &Cluster::trips);
+    const std::vector<KeptWindow> first = kept_;
+    slot_bytes_ = slot_bytes;
+    const double by_rate = keep_in_order(
+        clusters, [](const Cluster& each) { return each.trips / double(each.steps.size()); });
+    return by_rate > by_trips ? kept_ : first;
   }
 
  private:
+  /// Starts afresh, with the clusters of the greatest worth. Gives the bytes that are saved.
+  double keep_in_order(std::vector<Cluster>& clusters, auto worth) {
+    kept_.clear();
+    std::ranges::stable_sort(clusters, std::greater(), worth);
+    double saved = 0;
+    for (const Cluster& cluster : clusters)
+      saved +=
+          saved_cells(cluster, keep(cluster)) * double(layout_[cluster.buffer].info.cell_bytes);
+    return saved;
+  }
+
   Box reach_of(int buffer) const { return layout_[buffer].use.touched[problem_.gpu].bounds(); }
 
   Index bytes_of(int buffer, const Box& box) const {
@@ -96,9 +119,8 @@ class Keeper {
           cluster.steps = KeptWindow::always;
         }
         constexpr double least_trips = 0.05;
-        const double trips = saved_cells(cluster, cluster.box) / double(cluster.box.count());
-        cluster.worth = trips / double(cluster.steps.size());
-        if (trips > least_trips) worthwhile.push_back(std::move(cluster));
+        cluster.trips = saved_cells(cluster, cluster.box) / double(cluster.box.count());
+        if (cluster.trips > least_trips) worthwhile.push_back(std::move(cluster));
       }
     }
     return worthwhile;
@@ -118,7 +140,7 @@ class Keeper {
     }
     const BufferInfo& info = layout_[cluster.buffer].info;
     const auto once = double(box.count());
-    if (info.filler) in -= std::min(first_values, once);
+    if (info.filler) in -= std::min(cluster.is_sparse() ? in : first_values, once);
     if (info.is_result) out -= std::min(out, once);
     return in + 0.9 * out;
   }
@@ -151,10 +173,12 @@ class Keeper {
     return gaps;
   }
 
-  void keep(const Cluster& cluster) {
+  /// Gives the box that has found a place, which may be empty.
+  Box keep(const Cluster& cluster) {
     const auto place = [&](const Box& box, Range gap) {
       const Range bytes = Range{0, bytes_of(cluster.buffer, box)}.shifted(gap.begin);
       kept_.push_back({cluster.buffer, box, cluster.steps, bytes});
+      return box;
     };
     const std::vector<Range> gaps = gaps_in(cluster.steps);
 
@@ -168,9 +192,10 @@ class Keeper {
       slot_bytes_[use->part][use->window] = spared[i++];
 
     // Slices that reduce into the same cells must all find them in one place.
-    if (gaps.empty() || layout_[cluster.buffer].use.reduced) return;
+    if (gaps.empty() || layout_[cluster.buffer].use.reduced || cluster.is_sparse()) return {};
     const Range widest = std::ranges::max(gaps, {}, &Range::size);
-    if (const Box box = best_piece(cluster, widest.size()); !box.empty()) place(box, widest);
+    const Box box = best_piece(cluster, widest.size());
+    return box.empty() ? box : place(box, widest);
   }
 
   /// Tries bands along each axis and squares in the corners, at either end.

@@ -34,6 +34,7 @@ struct WindowUse {
   int window = 0, buffer = 0;
   Box bounds;
   Index read_cells = 0, changed_cells = 0;
+  bool repeats = false;  ///< Some of its touches do.
 };
 
 /// What the choice for one GPU is made from.

@@ -22,6 +22,7 @@ void add_uses(const WindowedLaunch& windowed, const Box& blocks, const Layout& l
     for (const Touch& touch : touches.list) {
       if (touch.buffer != window) continue;
       use.bounds = hull(use.bounds, touch.bounds());
+      use.repeats = use.repeats || touch.repeat.count > 1;
       const Index cells = touch.box.count() * touch.repeat.count;
       if (touch.access != Access::write) use.read_cells += cells;
       if (touch.changes()) use.changed_cells += cells;

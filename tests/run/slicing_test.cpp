@@ -3,12 +3,14 @@
 
 #include <set>
 
+#include "case/sizing.hpp"
 #include "run/session.hpp"
-#include "schedule/slicing.hpp"
+#include "schedule/scheduler.hpp"
 
 namespace pagefall::sliced {
 
 constexpr Index side = 1536;  // 9 MiB of cells.
+constexpr Index far = side - 16;
 
 /// Adds to each cell of some rows what lies `reach` rows from it in another buffer.
 struct AddRow {
@@ -45,7 +47,7 @@ struct ThreeRows {
   void operator()(Block) const {}
 };
 
-/// Its rehearsal reads 0, and so lacks the launch that reaches over a third of the rows.
+/// Its rehearsal reads 0, and so lacks the launch that reaches from the first rows to the last.
 class Reaching : public Workload {
  public:
   explicit Reaching(Setup& setup)
@@ -60,14 +62,14 @@ class Reaching : public Workload {
       steps.launch(AddRow{b_, a_, {0, side}, 0});
     };
     there_and_back();
-    const Index reach = steps.read(b_, Box(only(2), only(0)))[0] > 0 ? side / 3 : 0;
-    steps.launch(AddRow{a_, b_, {0, side - reach}, reach});
+    const Index reach = steps.read(b_, Box(only(2), only(0)))[0] > 0 ? far : 0;
+    steps.launch(AddRow{a_, b_, {0, side - far}, reach});
     there_and_back();
   }
   void check(Check& check) const override {
     const auto first_b = [](Index row) { return row % 5 + 2 * (row % 3); };
     check.all(a_, [&](Index row, Index) {
-      const Index added = row + side / 3 < side ? first_b(row + side / 3) : 0;
+      const Index added = row + far < side ? first_b(row + far) : 0;
       return Near{double(row % 5 + row % 3 + added + first_b(row))};
     });
   }
@@ -141,14 +143,21 @@ TEST(Slicing, BandsTakeEachBlockOnceAndTurnRoundAtTheEdge) {
 }
 
 TEST(Steering, KeptCellsMakeWayForAStepThatNeedsTheirRoom) {
-  Session session{Session::Alone{}};
-  for (const double ratio : {0.0, 0.2, 1.0}) {
-    const Record record = session.run({.problem = {.workload = "reaching"},
-                                       .memory = {"stream", ratio},
-                                       .hardware = {.device = DeviceKind::sim, .gpus = 1},
-                                       .method = {.reps = 2}});
-    EXPECT_EQ(record.status, Status::ok) << ratio << ": " << record.reason;
-  }
+  const Case request{.problem = {.workload = "reaching"},
+                     .memory = {"stream", 0.7},
+                     .hardware = {.device = DeviceKind::sim, .gpus = 1},
+                     .method = {.reps = 1}};
+  const Instance instance = instance_of(request.problem, {DeviceKind::sim});
+  Scheduler scheduler(request, instance, parse_policy("stream", instance.buffer_names()), {}, {},
+                      rehearse(instance, {}, only(0)));
+  scheduler.fit_into(std::vector<Index>{6 * block_bytes});
+  const View<int> a(0, {side, side}), b(1, {side, side});
+  const Step& step = scheduler.follow(LaunchCall{Launch(AddRow{a, b, {0, 16}, far})}).first;
+  EXPECT_TRUE(std::get<LaunchStep>(step).parts.at(0).sliced->vacates);
+
+  const Record record = Session{Session::Alone{}}.run(request);
+  EXPECT_EQ(record.status, Status::ok) << record.reason;
+  EXPECT_EQ(record.gpu_records.at(0).room_bytes, 6 * block_bytes);
 }
 
 }  // namespace pagefall::sliced

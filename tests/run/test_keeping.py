@@ -30,13 +30,16 @@ def test_every_workload_runs_at_ratio_2_and_a_single_pass_moves_its_data_once(pa
 
 
 @pytest.mark.parametrize("room", ["--ratio 0", ""])
-def test_where_all_fits_no_buffer_is_copied_in_twice(pagefall, room):
+def test_where_all_fits_no_buffer_is_copied_twice(pagefall, room):
     for case in every_workload(pagefall, f"--size 1GiB {room}"):
         assert case["status"] == "ok", case["reason"]
+        steered = case["workload"] in ("bfs", "cg", "srad")  # The host reads cells on the way.
         for name, buffer in case["buffers"].items():
             # A host step changes daxpy's y between the kernels.
             times = 2 if (case["workload"], name) == ("daxpy", "y") else 1
             assert buffer["htod_bytes"] <= times * buffer["bytes"], (case["workload"], name)
+            if not steered:
+                assert buffer["dtoh_bytes"] <= times * buffer["bytes"], (case["workload"], name)
 
 
 def test_only_inputs_arrive_and_only_results_leave(pagefall):
@@ -68,6 +71,18 @@ def test_srad_passes_on_little_more_than_what_the_room_cannot_hold(pagefall):
     # All six buffers are alive between an iteration's two kernels, and the room holds two.
     least = (1 + 4 * 4) * case["buffers"]["image"]["bytes"]
     assert least < case["htod_bytes"] < 1.2 * least
+
+
+def test_a_layers_output_stays_for_the_layers_that_read_it(pagefall):
+    (case,) = predict(pagefall, "resnet50 --variant tuned --set batch=16 --ratio 2")
+    images, weights = 16 * 3 * 224 * 224 * 4, case["buffers"]["weights"]["bytes"]
+    assert images + weights <= case["htod_bytes"] < 1.5 * (images + weights)
+
+
+def test_a_diagonal_brings_in_only_the_edges_of_its_tiles(pagefall):
+    (case,) = predict(pagefall, "nw --set n=8192 --ratio 2")
+    tiles = (8192 // 16) ** 2
+    assert case["buffers"]["table"]["htod_bytes"] == tiles * (17 + 16) * 4
 
 
 def test_a_product_keeps_a_band_of_one_operand_while_the_other_passes(pagefall):
