@@ -62,6 +62,10 @@ def on_device(words):
     return run(f"{words} --policy dev")[0]
 
 
+def kernels_and_exchanges(case):
+    return case["phases"]["kernels"] + (case["phases"]["exchange"] or 0)
+
+
 def copy_rate():
     return 2 * 2**31 / baselines()["copy_2gib"]
 
@@ -88,10 +92,12 @@ def peer_seconds(peer, name, size):
 def applications(only=None):
     for name in only or APPLICATIONS:
         size, peer, target = APPLICATIONS[name]
-        ours = on_device(f"{name} {size} --variant tuned")["kernel_seconds"]
-        theirs = peer_seconds(peer, name, size)
+        words = f"{name} {size} --variant tuned"
+        whole, split = on_device(words), on_device(f"{words} {PARTITIONS} --reps 1")
+        ours, theirs = whole["kernel_seconds"], peer_seconds(peer, name, size)
         figures = f"{1e3 * ours:.4g} ms, {peer} {1e3 * theirs:.4g} ms: {theirs / ours:.3f}"
-        expect(theirs / ours >= target, f"tuned {name}: {figures} (target {target})")
+        cost = kernels_and_exchanges(split) / kernels_and_exchanges(whole)
+        expect(theirs / ours >= target, f"{name}: {figures} (target {target}); split x {cost:.2f}")
 
 
 def bandwidth(only=None):
@@ -132,13 +138,13 @@ def split_overhead(only=None):
     factors = {}
     for workload in listed(only):
         name = workload["name"]
-        words = (
-            f"{name} --size {SPLIT_SIZES.get(name, '1GiB')} --variant {workload['variants'][-1]}"
-        )
+        if name in ("spmv", "cg"):  # `sparse` has these, and `applications` the other tuned ones.
+            continue
+        published = name.startswith(("bfs", "yolo", *APPLICATIONS.keys() - {"3dconv"}))
+        variant = workload["variants"][0 if published else -1]
+        words = f"{name} --size {SPLIT_SIZES.get(name, '1GiB')} --variant {variant}"
         cases = [on_device(f"{words} --timeout 90 {split}") for split in ("", PARTITIONS)]
-        whole, split = (
-            case["phases"]["kernels"] + (case["phases"]["exchange"] or 0) for case in cases
-        )
+        whole, split = map(kernels_and_exchanges, cases)
         factors[name] = split / whole
         exchanges = cases[1]["phases"]["exchange"]
         how = cases[1]["launch"] + (f", {exchanges / split:.0%} in exchanges" if exchanges else "")

@@ -13,6 +13,9 @@ pathfinder hotspot lud bayesian knn resnet18 resnet50 yolov3-tiny yolov3""".spli
 # The first study's workloads, at 4 GiB or at a size that runs in under 10 s.
 STUDY = dict.fromkeys("2dconv 2mm 3mm atax backprop bfs bicg gemm gesummv mvt nw".split(), "4GiB")
 STUDY |= {"syr2k": "1200MiB", "gramschmidt": "185MiB", "gaussian": "620MiB"}
+STREAMED_SIZES = dict.fromkeys(("gaussian", "gramschmidt"), "16MiB")
+STREAMED_SIZES |= dict.fromkeys(("resnet18", "resnet50", "yolov3-tiny", "yolov3"), "600MiB")
+STREAMED_SIZES |= {"image-stream": "200MiB"}
 EVERY_WAY = "--split bands,tiles --launch direct,graph"
 
 
@@ -90,6 +93,27 @@ def sparse_files():
             cases = run(f"{name} --set {setting} {ways} --reps 1")
             sums = {(case["variant"], case["checksum"]) for case in cases}
             expect(len(sums) == 2, f"{name}: {len(sums)} checksums, {cases[0]['metrics']}")
+
+
+def streamed(only=None):
+    """Under real ballast, `stream` gives the resident checksum, and loads what fits just once."""
+    groups = {}
+    for workload in listed(only):
+        name = workload["name"]
+        size = STREAMED_SIZES.get(name, "48MiB")
+        for variant in workload["variants"]:
+            groups.setdefault(f"--size {size} --variant {variant} --reps 1", []).append(workload)
+    for flags, group in groups.items():
+        words = f"{' '.join(workload['name'] for workload in group)} {flags}"
+        resident = run(f"{words} --policy dev")
+        cases = run(f"{words} --policy stream --ratio 0,2")
+        for one, whole, fits, third in zip(group, resident, cases[::2], cases[1::2], strict=True):
+            sums = {case["checksum"] for case in (whole, fits, third)}
+            loads = [case["htod_bytes"] / case["footprint_bytes"] for case in (fits, third)]
+            # Its host step changes y, which must then come again.
+            once = loads[0] <= 1 or one["name"] == "daxpy"
+            what = f"{one['name']} {whole['variant']}: loads {loads[0]:.2f} and {loads[1]:.2f}"
+            expect(once and (len(sums) == 1 or one["reduces_floats"]), what)
 
 
 def exact_fit():
@@ -221,6 +245,7 @@ if __name__ == "__main__":
             main_job,
             workloads,
             sparse_files,
+            streamed,
             exact_fit,
             room,
             study,
