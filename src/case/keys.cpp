@@ -232,7 +232,7 @@ std::vector<Key> make_keys() {
           {"carveout", "SIZE", "Shared memory's part of the L1 cache, which CUDA may round up"},
           FIELD(kernels.carveout_bytes), parse_bytes, size_list),
       count_key<64>("streams", FIELD(memory.streams),
-                    "Slices in flight under stream and ahead (3)"),
+                    "Slices in flight under stream and ahead (3, or 4 in a product)"),
       switch_key("pipeline", FIELD(method.pipeline),
                  "Allocate and free while other repetitions run"),
       choice_key("scaling", FIELD(problem.scaling),

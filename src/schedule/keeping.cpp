@@ -184,6 +184,7 @@ class Keeper {
 
     // Kept whole, it needs no slots.
     std::vector<Index> spared;
+    spared.reserve(cluster.uses.size());
     for (const WindowUse* use : cluster.uses)
       spared.push_back(std::exchange(slot_bytes_[use->part][use->window], 0));
     for (const Range gap : gaps_in(cluster.steps))

@@ -168,7 +168,8 @@ void Scheduler::fit_into(std::span<const Index> room_bytes) {
     // Without ballast, page tables and graphs have yet to take their memory.
     if (!request_.memory.ratio) left -= left / 64;
     limits[gpu].budget_bytes = (left - place_blocks(gpu, left)) / slicing_divisor(schedule_.layout);
-    if (request_.memory.streams > 0) limits[gpu].depth = request_.memory.streams;
+    if (request_.memory.streams > 0)
+      limits[gpu].depth = limits[gpu].band_depth = request_.memory.streams;
     // Many slices test more.
     if (request_.method.check == CheckLevel::full) limits[gpu].slice_cost_bytes = 0;
   }

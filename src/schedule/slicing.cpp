@@ -195,6 +195,7 @@ class SlicingSearch {
     const std::vector<Probe> probes = probe(slicing);
     const auto offer = [&] { visit(slicing, estimate(slicing, probes)); };
     offer();
+    const int depth = slicing.depth;
     const Index across = slices_along(slicing, Axis::cols);
     if (across == 1 || across == slicing.count()) return;
     const auto some_window_moves_with = [&](Axis axis, Axis but_not) {
@@ -204,6 +205,7 @@ class SlicingSearch {
     };
     if (some_window_moves_with(Axis::rows, Axis::cols) &&
         some_window_moves_with(Axis::cols, Axis::rows)) {
+      if (depth > 1) slicing.depth = limits_.band_depth;
       constexpr Index most_bands = 16, widest_band = 32;
       const Index rows = slices_along(slicing, Axis::rows);
       for (Index bands = 1; bands <= most_bands && bands < rows; ++bands) {
@@ -212,6 +214,7 @@ class SlicingSearch {
       }
     }
     slicing.band = 1;
+    slicing.depth = depth;
     slicing.cols_outermost = true;
     offer();
   }

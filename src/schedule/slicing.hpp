@@ -43,6 +43,8 @@ enum class Stay {
 struct SlicingLimits {
   Index budget_bytes = 0;
   int depth = 3;
+  /// The same in bands, where the operand for a whole column of slices has to set out earlier.
+  int band_depth = 4;
   /// What a slice's calls cost, as bytes that the link moves in the same time (about 40 us).
   Index slice_cost_bytes = 2 << 20;
   /// Whether the room that slots leave is of use for keeping cells.

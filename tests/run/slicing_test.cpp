@@ -90,6 +90,7 @@ TEST(SliceWindows, ViewsLieApartUnlessOneChangesWhatAnotherTouches) {
     Touches touches;
     separate_views(launch, launch.grid().blocks(), layout).launch.footprint(touches, Shape(1));
     std::vector<int> windows;
+    windows.reserve(touches.list.size());
     for (const Touch& touch : touches.list) windows.push_back(touch.buffer);
     return windows;
   };
