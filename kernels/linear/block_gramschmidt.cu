@@ -26,6 +26,7 @@ struct Stretches {
 
 /// For each stretch, the transpose of a panel of `left` times some columns of `right`.
 struct PartialDots {
+  static constexpr bool separate_views = true;
   View<const float> left, right;
   View<float> parts;
   Range panel, cols;

@@ -8,6 +8,7 @@ namespace pagefall::network {
 constexpr Matrix matrix_of(const Tensor& tensor) { return {tensor.at, tensor.pixels()}; }
 
 struct LayerKernel {
+  static constexpr bool separate_views = true;
   Layer layer;
   View<const float> in;
   View<float> out;

@@ -17,6 +17,7 @@ struct Pixel {
 };
 
 struct PackedKernel {
+  static constexpr bool separate_views = true;
   Layer layer;
   View<const float> in;
   View<float> out;

@@ -8,6 +8,7 @@
 namespace pagefall::product {
 
 struct Operands {
+  static constexpr bool separate_views = true;
   View<const float> a, b;
   View<float> c;
   float alpha = 1, beta = 0;  ///< With a beta of 0, C is not read.

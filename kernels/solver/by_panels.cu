@@ -23,6 +23,7 @@ struct Factors {
 
 template <Place place>
 struct Pivots : Factors {
+  static constexpr bool separate_views = true;
   Box cells;
   Range pivots;
   View<const float> d, d_sides = b;

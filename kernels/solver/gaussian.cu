@@ -39,6 +39,7 @@ struct Multipliers {
 
 /// A thread per cell. Those in the pivot's column update B too.
 struct Update {
+  static constexpr bool separate_views = true;
   View<const float> m;
   View<float> a, b;
   Index pivot;

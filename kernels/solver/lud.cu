@@ -15,6 +15,7 @@ using Tile = float[side][side + 1];
 
 /// What all kernels of one step share.
 struct Step {
+  static constexpr bool separate_views = true;
   View<float> a;
   Index first;  ///< The first row and column of D.
 

@@ -22,6 +22,15 @@ std::vector<KernelType*>& kernel_types() {
   return types;
 }
 
+std::vector<const KernelType*>& detail::types_with_separate_views() {
+  static std::vector<const KernelType*> types;
+  return types;
+}
+
+bool KernelType::has_separate_views() const {
+  return std::ranges::count(detail::types_with_separate_views(), this) > 0;
+}
+
 Launch::Launch(const KernelType& type, const void* kernel, std::size_t bytes, const Grid& grid)
     : type_(&type), kernel_(ceil_div(Index(bytes), sizeof(KernelBytes::value_type))), grid_(grid) {
   std::memcpy(kernel_.data(), kernel, bytes);

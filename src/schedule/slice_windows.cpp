@@ -58,6 +58,7 @@ WindowedLaunch separate_views(const Launch& launch, const Box& blocks, const Lay
   const int buffers = int(layout.size());
   WindowedLaunch windowed{launch, std::vector<int>(buffers)};
   std::iota(windowed.buffers.begin(), windowed.buffers.end(), 0);
+  if (!launch.type().has_separate_views()) return windowed;
   const std::vector<RawView*> views = streamed_views(windowed.launch, blocks, layout);
 
   // With a number of its own for each view, a touch tells which view it came through.

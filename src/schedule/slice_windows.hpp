@@ -13,8 +13,9 @@ struct WindowedLaunch {
   std::vector<int> buffers;  ///< By window.
 };
 
-/// Gives each view of a streamed buffer its own window, so that a row and a column need not lie in
-/// one box. Views stay together where `blocks` change through one a cell that the other touches.
+/// If the kernel allows it, gives each view of a streamed buffer its own window, so that a row and
+/// a column need not lie in one box. Views stay together where `blocks` change through one a cell
+/// that the other touches.
 WindowedLaunch separate_views(const Launch& launch, const Box& blocks, const Layout& layout);
 
 /// By buffer, or by window: the bounds of what `touches` touch.

@@ -34,6 +34,7 @@ struct AddRow {
 
 /// Reads two rows through two views of one buffer, and writes a third through another.
 struct ThreeRows {
+  static constexpr bool separate_views = true;
   View<const int> first, second;
   View<int> third;
   Index written;
@@ -46,6 +47,39 @@ struct ThreeRows {
   }
   void operator()(Block) const {}
 };
+
+/// Declares through one view what it reaches through the other, as any kernel may by default.
+struct MixedViews : ThreeRows {
+  static constexpr bool separate_views = false;
+
+  void operator()(Block block) const {
+    block.cells(
+        [&](Thread t) { third(written, t.col) = second(0, t.col) + first(side - 1, t.col); });
+  }
+};
+
+class Mixing : public Workload {
+ public:
+  explicit Mixing(Setup& setup)
+      : m_(setup.input<int>("m", {side, side}, [](Index row, Index col) { return row + col; })),
+        others_(setup.input<int>("others", {2 * side, side}, [](Index) { return 0; })) {
+    setup.result(m_);
+  }
+  void run(Steps& steps) const override {
+    steps.launch(MixedViews{{m_, m_, m_, 7}});
+    steps.launch(ThreeRows{others_, others_, others_, 2 * side - 1});
+  }
+  void check(Check& check) const override {
+    check.all(m_, [](Index row, Index col) {
+      return Near{double(row == 7 ? side - 1 + 2 * col : row + col)};
+    });
+  }
+
+ private:
+  View<int> m_, others_;
+};
+
+const Registration<Mixing> mixing({.name = "mixing", .summary = "for tests"});
 
 /// Its rehearsal reads 0, and so lacks the launch that reaches from the first rows to the last.
 class Reaching : public Workload {
@@ -98,6 +132,15 @@ TEST(SliceWindows, ViewsLieApartUnlessOneChangesWhatAnotherTouches) {
   EXPECT_EQ(windows_of(Storage::stream, 0), (std::vector{0, 1, 0}));
   EXPECT_EQ(windows_of(Storage::stream, side - 1), (std::vector{0, 1, 1}));
   EXPECT_EQ(windows_of(Storage::dev, 7), (std::vector{0, 0, 0}));
+}
+
+TEST(SliceWindows, ViewsShareOneWindowUnlessTheirKernelAllowsOtherwise) {
+  const Record record =
+      Session{Session::Alone{}}.run({.problem = {.workload = "mixing"},
+                                     .memory = {"stream", 1},
+                                     .hardware = {.device = DeviceKind::sim, .gpus = 1},
+                                     .method = {.reps = 1}});
+  EXPECT_EQ(record.status, Status::ok) << record.reason;
 }
 
 TEST(SliceWindows, ADiagonalGetsANarrowWindowInWhichNoCellsCollide) {

@@ -10,6 +10,8 @@
 //   struct Shared {...};                 its shared memory; `operator()` then takes a `Shared&` too
 //   static constexpr bool stages = true; it calls `Block::stage`, and gets an asynchronous build
 //   static constexpr int max_threads, min_blocks;   its launch bounds
+//   static constexpr bool separate_views = true;    it reaches each cell through the view that
+//                                        declared it, so views of one buffer may lie apart
 //
 // In place of `operator()`, a kernel that runs on GPUs only may name an ordinary function:
 //   static constexpr auto global = f;    a `__global__` function
@@ -48,6 +50,7 @@ struct KernelType {
   void** (*arguments)(const void* kernel, const Placement&) = nullptr;
 
   std::string name() const;
+  bool has_separate_views() const;
   const void* entry(Staging staging) const { return entries[stages ? int(staging) : 0]; }
 };
 
@@ -56,12 +59,17 @@ std::vector<KernelType*>& kernel_types();
 
 namespace detail {
 
+/// Listed apart, since plug-ins that are already built fix the layout of `KernelType`.
+std::vector<const KernelType*>& types_with_separate_views();
+
 template <class K>
 concept HasShared = requires { typename K::Shared; };
 template <class K>
 concept HasSteps = requires(const K& kernel) { kernel.steps(); };
 template <class K>
 concept Stages = K::stages;
+template <class K>
+concept SeparatesViews = K::separate_views;
 template <class K>
 concept HasGlobal = requires { K::global; };
 
@@ -144,6 +152,7 @@ struct TypeOf : KernelType {
       use_body();
     }
     kernel_types().push_back(this);
+    if constexpr (SeparatesViews<K>) types_with_separate_views().push_back(this);
   }
 
   void use_body() {
