@@ -3,7 +3,7 @@
 import pytest
 
 MIB = 2**20
-# Each launch of these goes over all of its data, and none goes over it again.
+# These go over their data once, and so do the tuned bicg and mvt.
 ONE_PASS = "2dconv 3dconv gemv gesummv image-stream knn lavamd nw pathfinder rotate saxpy sobel"
 ONE_PASS = [*ONE_PASS.split(), "vector_rand", "vector_seq"]
 
@@ -20,13 +20,18 @@ def every_workload(pagefall, flags):
 
 
 def test_every_workload_runs_at_ratio_2_and_a_single_pass_moves_its_data_once(pagefall):
-    for case in every_workload(pagefall, "--size 1GiB --ratio 2"):
-        assert case["status"] == "ok", case["reason"]
-        if case["workload"] in ONE_PASS:
-            for direction in ("htod_bytes", "dtoh_bytes"):
-                moved = sum(buffer[direction] for buffer in case["buffers"].values())
-                used = sum(each["bytes"] for each in case["buffers"].values() if each[direction])
-                assert 0 < moved <= 1.2 * used, (case["workload"], case["variant"], direction)
+    cases = list(every_workload(pagefall, "--size 1GiB --ratio 2"))
+    assert {case["reason"] for case in cases} == {""}
+    once = [case for case in cases if case["workload"] in ONE_PASS]
+    once += predict(pagefall, "bicg mvt --variant tuned --size 1GiB --ratio 2")
+    once += predict(
+        pagefall, "spmv --set iterations=1 --variant reference,tuned --size 1GiB --ratio 2"
+    )
+    for case in once:
+        for direction in ("htod_bytes", "dtoh_bytes"):
+            moved = sum(buffer[direction] for buffer in case["buffers"].values())
+            used = sum(each["bytes"] for each in case["buffers"].values() if each[direction])
+            assert 0 < moved <= 1.2 * used, (case["workload"], case["variant"], direction)
 
 
 @pytest.mark.parametrize("room", ["--ratio 0", ""])
