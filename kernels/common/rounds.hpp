@@ -29,4 +29,24 @@ PAGEFALL_KERNEL void staged_if_async(const Block& block, Count rounds, Fetch fet
   }
 }
 
+/// Runs `use(round)` between phases for each round, with each thread's own cells in `held`.
+/// `fetch(thread, round, Cells&)` stages them. Direct staging loads them straight into registers;
+/// asynchronous staging brings the next round's into the thread's one of `slots` meanwhile.
+template <class Cells, class Slot, class Fetch, class Use>
+PAGEFALL_KERNEL void held_in_registers(const Block& block, int rounds, PerThread<Cells>& held,
+                                       Slot* slots, Fetch fetch, Use use) {
+  if (block.async()) block.threads([&](Thread t) { fetch(t, 0, slots[t.id]); });
+  for (int round = 0; round < rounds; ++round) {
+    if (block.async()) {
+      block.sync();
+      block.threads([&](Thread t) { held[t] = slots[t.id]; });
+      block.sync();
+      if (round + 1 < rounds) block.threads([&](Thread t) { fetch(t, round + 1, slots[t.id]); });
+    } else {
+      block.threads([&](Thread t) { fetch(t, round, held[t]); });
+    }
+    use(round);
+  }
+}
+
 }  // namespace pagefall

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 
 #include "pagefall/view.hpp"
@@ -102,6 +103,13 @@ class Block {
 #endif
   }
 
+  /// Between phases: each 32 threads wait for each other, but not for what they staged.
+  PAGEFALL_KERNEL void sync_warps() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp();
+#endif
+  }
+
   /// Within a phase: copies N cells to shared memory, where they are after the next `sync`.
   /// Only copies of 4, 8 or 16 bytes can be asynchronous. Both addresses must be aligned to that.
   template <int N = 1, class T>
@@ -124,6 +132,39 @@ class Block {
     }
 #endif
     *reinterpret_cast<Cells*>(shared) = *reinterpret_cast<const Cells*>(from);
+  }
+
+  /// Between phases: within each 32 threads, lane `i` takes the value that lane `source(i) % 32`
+  /// had. The block's size must be a multiple of 32, and the size of T a multiple of 4.
+  template <class T, class Source>
+  PAGEFALL_KERNEL void shuffle(PerThread<T>& values, Source source) const {
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % sizeof(int) == 0);
+#ifdef __CUDA_ARCH__
+    const int from = source(thread(threadIdx.z, threadIdx.y, threadIdx.x).id & 31);
+    int words[sizeof(T) / sizeof(int)];
+    std::memcpy(words, &values[0], sizeof(T));
+    PAGEFALL_UNROLL
+    for (int& word : words) word = __shfl_sync(~0U, word, from);
+    std::memcpy(&values[0], words, sizeof(T));
+#else
+    for (int warp = 0; warp < size(); warp += 32) {
+      T before[32];
+      for (int lane = 0; lane < 32; ++lane) before[lane] = values[warp + lane];
+      for (int lane = 0; lane < 32; ++lane) values[warp + lane] = before[source(lane) & 31];
+    }
+#endif
+  }
+
+  /// Between phases: the first 32 threads run `body(Block)` as a block of their own, while the
+  /// others go on. It may `shuffle` but not `sync`. A row of threads must be at least 32 long.
+  template <class F>
+  PAGEFALL_KERNEL void first_warp(F body) const {
+    Block warp = *this;
+    warp.threads_ = Shape(32);
+#ifdef __CUDA_ARCH__
+    if (thread(threadIdx.z, threadIdx.y, threadIdx.x).id >= 32) return;
+#endif
+    body(warp);
   }
 
   /// Between phases: combines the values of each 32 threads, and gives all 32 the result.
