@@ -8,6 +8,7 @@
 #include <numbers>
 #include <utility>
 
+#include "grid/hotspot_tuned.hpp"
 #include "pagefall/workload.hpp"
 
 namespace pagefall::hotspot {
@@ -34,7 +35,8 @@ struct Wave {
 class Hotspot : public Workload {
  public:
   explicit Hotspot(Setup& setup)
-      : n_(setup.dimension("n", "cells along each side", [](double n) { return 12 * n * n; },
+      : tuned_(setup.tuned()),
+        n_(setup.dimension("n", "cells along each side", [](double n) { return 12 * n * n; },
                            {.most = 1 << 24, .multiple = 32})),
         iterations_(setup.integer("iterations", "time steps", 10, {.most = 1'000'000})),
         frequencies_(setup.noise()),
@@ -46,8 +48,8 @@ class Hotspot : public Workload {
             [this](Index row, Index col) { return sum_of_waves(first_temperature, row, col); })),
         next_(setup.buffer<float>("next", {n_, n_})) {
     setup.result(result());
-    const double updates = double(n_) * n_ * iterations_;
-    setup.work({.flops = 14 * updates, .bytes = 12 * updates});
+    const double cells = double(n_) * n_;
+    setup.work({.flops = 14 * cells * iterations_, .bytes = 12 * cells * passes()});
   }
 
   void prepare() override {
@@ -63,8 +65,12 @@ class Hotspot : public Workload {
 
   void run(Steps& steps) const override {
     View<float> from = temperature_, to = next_;
-    for (Index i = 0; i < iterations_; ++i, std::swap(from, to))
-      steps.launch(TimeStep{power_, from, to});
+    const auto count = [&](Index pass) {
+      return int(share({0, iterations_}, pass, passes()).size());
+    };
+    for (Index pass = 0; pass < passes(); ++pass, std::swap(from, to))
+      tuned_ ? steps.launch(SeveralSteps{power_, from, to, count(pass), count(0)})
+             : steps.launch(TimeStep{power_, from, to});
   }
 
   void check(Check& check) const override {
@@ -90,6 +96,7 @@ class Hotspot : public Workload {
   }
 
  private:
+  Index passes() const { return tuned_ ? SeveralSteps::passes_for(iterations_) : iterations_; }
   View<float> result() const { return iterations_ % 2 == 0 ? temperature_ : next_; }
 
   double sum_of_waves(const Amplitudes& amplitudes, Index row, Index col) const {
@@ -99,6 +106,7 @@ class Hotspot : public Workload {
     return sum;
   }
 
+  bool tuned_;
   Index n_, iterations_;
   Noise frequencies_;
   std::array<Wave, wave_count> down_, across_;
@@ -107,6 +115,7 @@ class Hotspot : public Workload {
 
 const Registration<Hotspot> registration({.name = "hotspot",
                                           .summary = "a chip's temperature: an iterated stencil",
+                                          .has_tuned = true,
                                           .host_bytes = Index{8} << 20});
 
 }  // namespace pagefall::hotspot

@@ -3,12 +3,13 @@
 // in tiles of 16 x 16 cells, with a launch for each anti-diagonal of tiles.
 #include <array>
 
+#include "grid/nw_tuned.hpp"
 #include "pagefall/kept_memory.hpp"
 #include "pagefall/workload.hpp"
 
 namespace pagefall::nw {
 
-constexpr int side = 16, gap = 10;
+constexpr int side = 16;
 constexpr int letters = 20, best_score = 11;
 
 PAGEFALL_KERNEL int best_of(int diagonal, int above, int left, int score) {
@@ -82,7 +83,8 @@ struct Diagonal {
 class Nw : public Workload, public KeepsMemory {
  public:
   explicit Nw(Setup& setup)
-      : n_(setup.dimension("n", "letters in each sequence",
+      : tuned_(setup.tuned()),
+        n_(setup.dimension("n", "letters in each sequence",
                            [](double n) { return 8 * (n + 1) * (n + 1); },
                            {.most = 1 << 24, .multiple = side})),
         sequences_(setup.noise()),
@@ -108,6 +110,11 @@ class Nw : public Workload, public KeepsMemory {
   }
 
   void run(Steps& steps) const override {
+    if (tuned_) {
+      WideDiagonal kernel{score_, table_, WideDiagonal::height_for(n_)};
+      for (; kernel.diagonal < kernel.diagonals(); ++kernel.diagonal) steps.launch(kernel);
+      return;
+    }
     const Index tiles = ceil_div(n_, side);
     for (Index diagonal = 0; diagonal < 2 * tiles - 1; ++diagonal)
       steps.launch(Diagonal{score_, table_, tiles, diagonal});
@@ -164,6 +171,7 @@ class Nw : public Workload, public KeepsMemory {
       check.expect(wrong[i], {0, 0}, "count of wrong cells in row", rows.begin + i);
   }
 
+  bool tuned_;
   Index n_;
   Noise sequences_, substitutions_;
   std::vector<std::uint8_t> down_, across_;
@@ -173,6 +181,7 @@ class Nw : public Workload, public KeepsMemory {
 
 const Registration<Nw> registration({.name = "nw",
                                      .summary = "Needleman-Wunsch alignment, by anti-diagonals",
+                                     .has_tuned = true,
                                      .host_bytes = Index{48} << 20});
 
 }  // namespace pagefall::nw

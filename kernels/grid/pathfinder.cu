@@ -6,6 +6,7 @@
 
 #include "common/patch_check.hpp"
 #include "common/rounds.hpp"
+#include "grid/pathfinder_tuned.hpp"
 #include "pagefall/workload.hpp"
 
 namespace pagefall::pathfinder {
@@ -59,7 +60,8 @@ struct Descend {
 class Pathfinder : public Workload {
  public:
   explicit Pathfinder(Setup& setup)
-      : rows_(setup.integer("rows", "rows of the wall", 64, {.most = 1 << 15})),
+      : tuned_(setup.tuned()),
+        rows_(setup.integer("rows", "rows of the wall", 64, {.most = 1 << 15})),
         halo_(setup.integer("pyramid", "rows in each launch", 20, {.most = width / 2 - 1})),
         cols_(setup.dimension("n", "columns of the wall",
                               [this](double n) { return 4 * n * double(rows_ + 2); })),
@@ -73,8 +75,11 @@ class Pathfinder : public Workload {
 
   void run(Steps& steps) const override {
     View<int> from = cost_, to = next_;
-    for (Index row = 0; row < rows_; row += halo_, std::swap(from, to))
-      steps.launch(Descend{wall_, from, to, {row, std::min(row + halo_, rows_)}, int(halo_)});
+    for (Index row = 0; row < rows_; row += halo_, std::swap(from, to)) {
+      const Range rows{row, std::min(row + halo_, rows_)};
+      tuned_ ? steps.launch(WideDescend{wall_, from, to, rows, int(halo_)})
+             : steps.launch(Descend{wall_, from, to, rows, int(halo_)});
+    }
   }
 
   void check(Check& check) const override {
@@ -104,6 +109,7 @@ class Pathfinder : public Workload {
     return cost;
   }
 
+  bool tuned_;
   Index rows_, halo_, cols_;
   Noise wall0_;
   View<int> wall_, cost_, next_;
@@ -111,6 +117,7 @@ class Pathfinder : public Workload {
 
 const Registration<Pathfinder> registration({.name = "pathfinder",
                                              .summary = "the cheapest way down a wall of costs",
+                                             .has_tuned = true,
                                              .host_bytes = Index{24} << 20});
 
 }  // namespace pagefall::pathfinder
