@@ -2,12 +2,10 @@
 //   hidden(j) = sigmoid(sum over i of input(i) weights(i, j))
 //   changes(i, j) = rate deltas(j) input(i) + momentum changes(i, j),   weights += changes
 // The host adds up the forward kernel's partial sums, and finds the deltas from the output's error.
-#include "pagefall/workload.hpp"
+#include "learning/backprop.hpp"
 
 namespace pagefall::backprop {
 
-constexpr int hidden = 16, side = 16;
-constexpr float rate = 0.3F, momentum = 0.3F;
 using PerHidden = Pack<double, hidden>;
 
 /// The error of each hidden unit, from the sums that enter them.
@@ -132,8 +130,9 @@ struct Adjust {
 class Backprop : public Workload {
  public:
   explicit Backprop(Setup& setup)
-      : n_(setup.dimension("n", "inputs", bytes, {.multiple = side})),
-        group_(ceil_div(n_, side * most_totals)),
+      : tuned_(setup.tuned()),
+        n_(setup.dimension("n", "inputs", bytes, {.multiple = side})),
+        group_(round_up(ceil_div(n_, side * most_totals), tuned_ ? tuned_rows / side : 1)),
         scale_(1 / std::sqrt(float(n_))),
         input0_(setup.noise(0.25F, 1)),
         weights0_(setup.noise(-scale_, scale_)),
@@ -151,10 +150,19 @@ class Backprop : public Workload {
 
   void run(Steps& steps) const override {
     const Home home{.extent = n_, .unit = side * group_};
-    steps.launch(Forward{input_, weights_, partials_, home});
-    steps.on_host(AddPartials{partials_, totals_, group_});
+    const Layer layer{input_, deltas_, weights_, changes_, partials_, totals_, home};
+    if (tuned_) {
+      forward_tuned(steps, layer);
+    } else {
+      steps.launch(Forward{input_, weights_, partials_, home});
+      steps.on_host(AddPartials{partials_, totals_, group_});
+    }
     steps.on_host(OutputLayer{totals_, deltas_, output_weights_});
-    steps.launch(Adjust{input_, deltas_, weights_, changes_, home});
+    if (tuned_) {
+      adjust_tuned(steps, layer);
+    } else {
+      steps.launch(Adjust{input_, deltas_, weights_, changes_, home});
+    }
   }
 
   void check(Check& check) const override {
@@ -221,6 +229,7 @@ class Backprop : public Workload {
     return sums;
   }
 
+  bool tuned_;
   Index n_, group_;
   float scale_;  ///< Of the weights, so that no unit saturates at any size.
   Noise input0_, weights0_, changes0_, output_weights_;
@@ -231,6 +240,7 @@ class Backprop : public Workload {
 
 const Registration<Backprop> registration({.name = "backprop",
                                            .summary = "a training step of a two-layer network",
+                                           .has_tuned = true,
                                            .host_bytes = Index{32} << 20});
 
 }  // namespace pagefall::backprop

@@ -1,14 +1,8 @@
 // kmeans: Lloyd's algorithm for a fixed number of iterations. Each point joins its nearest centre,
 // and each centre moves to the mean of its points, rounded to whole numbers.
-#include "learning/points.hpp"
+#include "learning/kmeans.hpp"
 
 namespace pagefall::kmeans {
-
-using namespace points;
-
-inline constexpr int most_clusters = 16;
-/// A cluster's row of `sums` holds the sum of each feature, and then the number of its points.
-inline constexpr int sum_cols = features + 1;
 
 /// The first of the nearest centres.
 PAGEFALL_KERNEL int nearest_centre(const Vector& point, const Vector* centres, int clusters) {
@@ -19,13 +13,6 @@ PAGEFALL_KERNEL int nearest_centre(const Vector& point, const Vector* centres, i
     if (here < least) least = here, nearest = cluster;
   }
   return nearest;
-}
-
-/// A cluster without points stays where it was.
-PAGEFALL_KERNEL float moved(float centre, Index sum, Index count) {
-  if (count == 0) return centre;
-  const Index rounded = (sum + count / 2) / count;
-  return float(rounded);
 }
 
 /// Labels each point with its cluster, and adds it to that cluster's sums.
@@ -113,20 +100,23 @@ struct Average {
 class Kmeans : public Workload {
  public:
   explicit Kmeans(Setup& setup)
-      : clusters_(int(setup.integer("clusters", "centres to find", 8, {.most = most_clusters}))),
+      : tuned_(setup.tuned()),
+        clusters_(int(setup.integer("clusters", "centres to find", 8, {.most = most_clusters}))),
         iterations_(setup.integer("iterations", "rounds of labelling and averaging", 10,
                                   {.most = 1 << 20})),
         n_(setup.dimension("n", "points, of 32 features each",
                            [this](double n) {
+                             const int sums = tuned_ ? 2 * tally_cols : sum_cols;
                              return 4 * (features + 1) * n +
-                                    clusters_ * (4.0 * features * (iterations_ + 1) + 8 * sum_cols);
+                                    clusters_ * (4.0 * features * (iterations_ + 1) + 8 * sums);
                            })),
         clouds_{setup.noise(), setup.noise()},
         points_(setup.input<float>("points", {n_, features}, clouds_)),
         labels_(setup.buffer<int>("labels", n_)),
         // A plane for each iteration. The centres start at the first points.
         centres_(setup.input<float>("centres", {iterations_ + 1, clusters_, features}, clouds_)),
-        sums_(setup.buffer<Index>("sums", {clusters_, sum_cols})) {
+        sums_(setup.buffer<Index>("sums", {clusters_, tuned_ ? tally_cols : sum_cols})) {
+    if (tuned_) odd_sums_ = setup.buffer<Index>("odd_sums", sums_.shape());
     setup.result(labels_);
     setup.result(centres_);
     setup.work({.flops = 3.0 * features * clusters_ * n_ * iterations_,
@@ -134,6 +124,7 @@ class Kmeans : public Workload {
   }
 
   void run(Steps& steps) const override {
+    if (tuned_) return run_tuned(steps, {points_, centres_, labels_, sums_, odd_sums_});
     for (Index iteration = 0; iteration < iterations_; ++iteration) {
       steps.clear(sums_);
       steps.launch(Assign{points_, centres_, labels_, sums_, iteration});
@@ -194,17 +185,19 @@ class Kmeans : public Workload {
     return all;
   }
 
+  bool tuned_;
   int clusters_;
   Index iterations_, n_;
   Clouds clouds_;
   View<float> points_;
   View<int> labels_;
   View<float> centres_;
-  View<Index> sums_;
+  View<Index> sums_, odd_sums_;
 };
 
 const Registration<Kmeans> registration({.name = "kmeans",
                                          .summary = "k-means clustering, a fixed number of rounds",
+                                         .has_tuned = true,
                                          .host_bytes = Index{4} << 20});
 
 }  // namespace pagefall::kmeans
