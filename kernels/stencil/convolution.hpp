@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pagefall/workload.hpp"
+#include "stencil/3dconv_tuned.hpp"
 #include "stencil/convolution_kernels.hpp"
 
 namespace pagefall::convolution {
@@ -19,7 +20,8 @@ class Convolution : public Workload {
   }
 
   void run(Steps& steps) const override {
-    tuned_ ? steps.launch(Marching<depth>{stencil_}) : steps.launch(PerCell<depth>{stencil_});
+    using Tuned = std::conditional_t<depth == 1, Marching, ThroughPlanes>;
+    tuned_ ? steps.launch(Tuned{stencil_}) : steps.launch(PerCell<depth>{stencil_});
   }
 
   void check(Check& check) const override {

@@ -1,4 +1,4 @@
-// A 3 x 3 stencil (`depth` 1) or a 3 x 3 x 3 one (`depth` 3), plain and tuned.
+// A 3 x 3 stencil (`depth` 1) or a 3 x 3 x 3 one (`depth` 3), plain, and the first tuned too.
 #pragma once
 
 #include "common/packs.hpp"
@@ -74,7 +74,7 @@ struct PerCell : Stencil<depth> {
   }
 };
 
-/// 32 x 128 cells of one plane with their halo, in shared memory. Each of 8 x 32 threads looks
+/// 32 x 128 cells with their halo, in shared memory. Each of 8 x 32 threads looks
 /// after 4 x 4 of them.
 class Patch {
  public:
@@ -90,14 +90,13 @@ class Patch {
   /// between a thread's copies, so that they are all in flight at once.
   PAGEFALL_KERNEL void stage(const Block& block, Thread t, const View<const float>& a,
                              Point origin) {
-    const Index plane = std::clamp<Index>(origin.plane, 0, a.planes() - 1);
     // Offsets from the origin, in 32 bits: with 64, this arithmetic would limit the rate.
     const int top = origin.row > 0 ? -1 : 0, left = origin.col > 0 ? -4 : 0;
     const int bottom = int(std::min<Index>(a.rows() - 1 - origin.row, rows));
     const int right = int(std::min<Index>(a.cols() - origin.col, cols + 4));
     const auto source = [&](unsigned pack, int cell, int cells) {
       const int y = int(pack / pitch) - 1, x = 4 * int(pack % pitch) + cell - 4;
-      return Point{plane, origin.row + std::min(std::max(y, top), bottom),
+      return Point{origin.row + std::min(std::max(y, top), bottom),
                    origin.col + std::min(std::max(x, left), right - cells)};
     };
     if (a.packs<4>() && a.cols() % 4 == 0) {
@@ -112,20 +111,19 @@ class Patch {
     }
   }
 
-  /// Adds each plane of the stencil, applied to this patch, to its own `sums`.
-  template <int depth>
-  PAGEFALL_KERNEL void apply(Thread t, Cells (&sums)[depth]) const {
+  /// Adds the stencil, applied to this patch, to `sums`.
+  PAGEFALL_KERNEL void apply(Thread t, Cells& sums) const {
     PAGEFALL_UNROLL
     for (int y = 0; y < 6; ++y) {
       const Pack<float, 4>* left = &packs_[(4 * t.y + y) * pitch + t.x];
       const Pack<float, 4> mid = left[1];
       const float line[6] = {left[0][3], mid[0], mid[1], mid[2], mid[3], left[2][0]};
       PAGEFALL_UNROLL
-      for (int w = 0; w < 9 * depth; ++w) {
-        const int plane = w / 9, row = w / 3 % 3, col = w % 3;
+      for (int w = 0; w < 9; ++w) {
+        const int row = w / 3, col = w % 3;
         if (y - row < 0 || y - row >= 4) continue;
         for (int x = 0; x < 4; ++x)
-          sums[plane][y - row][x] += Stencil<depth>::weight(plane, row, col) * line[x + col];
+          sums[y - row][x] += Stencil<1>::weight(0, row, col) * line[x + col];
       }
     }
   }
@@ -135,24 +133,16 @@ class Patch {
   Pack<float, 4> packs_[copies * threads];
 };
 
-/// A block marches through `length` patches: down the rows in two dimensions, and through the
-/// planes in three, where it reads each plane once for the three results that need it.
-template <int depth>
-struct Marching : Stencil<depth> {
-  using Stencil<depth>::a, Stencil<depth>::b, Stencil<depth>::reach;
-  static constexpr int max_threads = Patch::threads, min_blocks = depth == 1 ? 3 : 2;
+/// A block marches down the rows, through a few patches.
+struct Marching : Stencil<1> {
+  static constexpr int max_threads = Patch::threads, min_blocks = 3;
   struct Shared {
     Patch patch[2];
-  };
-  struct Sums {
-    Patch::Cells by_plane[depth];  ///< The last lacks only the stencil's last plane.
   };
 
   /// Small grids get short marches, so that there are still blocks for several GPUs.
   Grid grid() const {
-    const Shape tile =
-        depth == 1 ? Shape(Patch::rows * std::clamp<Index>(b.rows() / 512, 1, 4), Patch::cols)
-                   : Shape(std::clamp<Index>(b.planes() / 8, 1, 32), Patch::rows, Patch::cols);
+    const Shape tile(Patch::rows * std::clamp<Index>(b.rows() / 512, 1, 4), Patch::cols);
     return cover(b.shape(), tile).with_threads({Patch::rows / 4, Patch::cols / 4});
   }
   void footprint(Touches& touch, Box cells) const {
@@ -162,23 +152,17 @@ struct Marching : Stencil<depth> {
   PAGEFALL_KERNEL void operator()(Block block, Shared& shared) const {
     const Box mine = block.box();
     const auto patch_at = [&](int round) {
-      if (depth == 1) return Point{mine.rows.begin + Index{round} * Patch::rows, mine.cols.begin};
-      return Point{mine.planes.begin + round, mine.rows.begin, mine.cols.begin};
+      return Point{mine.rows.begin + Index{round} * Patch::rows, mine.cols.begin};
     };
     const auto fetch = [&](Thread t, int round, int slot) {
-      shared.patch[slot].stage(block, t, a, patch_at(round - reach));
+      shared.patch[slot].stage(block, t, a, patch_at(round));
     };
-    const int rounds =
-        int(depth == 1 ? ceil_div(mine.rows.size(), Patch::rows) : mine.planes.size() + 2);
-    PerThread<Sums> carried(block);
+    const int rounds = int(ceil_div(mine.rows.size(), Patch::rows));
     double_buffered(block, rounds, fetch, [&](int round, int slot) {
       block.threads([&](Thread t) {
-        Sums sums{};
-        for (int plane = 1; plane < depth; ++plane)
-          for (int y = 0; y < 4; ++y) sums.by_plane[plane][y] = carried[t].by_plane[plane - 1][y];
-        shared.patch[slot].apply(t, sums.by_plane);
-        if (round >= 2 * reach) store(t, patch_at(round - 2 * reach), sums.by_plane[depth - 1]);
-        carried[t] = sums;
+        Patch::Cells sums{};
+        shared.patch[slot].apply(t, sums);
+        store(t, patch_at(round), sums);
       });
     });
   }
