@@ -26,7 +26,7 @@ KeptCells* Keeping::find(int gpu, int buffer, const Box& box) {
 }
 
 Window Keeping::window_of(const KeptCells& kept) const {
-  Window window = kept_window(walk_.schedule.layout[kept.plan->buffer].info, kept.plan->box);
+  Window window = aligned_window(walk_.schedule.layout[kept.plan->buffer].info, kept.plan->box);
   window.memory = walk_.workspace.slots(kept.gpu) + kept.plan->place.begin;
   return window;
 }

@@ -84,7 +84,7 @@ class Keeper {
   Index bytes_of(int buffer, const Box& box) const {
     const BufferLayout& layout = layout_[buffer];
     return round_up(
-        layout.policy.ahead ? layout.span_of(box).size() : kept_window(layout.info, box).bytes(),
+        layout.policy.ahead ? layout.span_of(box).size() : aligned_window(layout.info, box).bytes(),
         256);
   }
 
@@ -244,12 +244,6 @@ class Keeper {
 };
 
 }  // namespace
-
-Window kept_window(const BufferInfo& info, const Box& box) {
-  const Window window = aligned_window(info, box);
-  if (window.box.cols.size() <= info.shape.cols) return window;
-  return aligned_window(info, box.with(Axis::cols, {0, info.shape.cols}));
-}
 
 std::vector<KeptWindow> choose_kept(const KeepingProblem& problem) {
   return Keeper(problem).choose();

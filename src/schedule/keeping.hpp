@@ -24,9 +24,6 @@ struct KeptWindow {
   Range place;
 };
 
-/// The window that lies at a kept box's place, as yet without memory.
-Window kept_window(const BufferInfo& info, const Box& box);
-
 /// What one part touches through one window, or what one step clears.
 struct WindowUse {
   Index step = 0;

@@ -37,6 +37,7 @@ Window aligned_window(const BufferInfo& info, Box box) {
   if (!box.empty() && box.cols.size() < info.shape.cols) {
     box.cols.begin -= box.cols.begin % aligned_cells;
     if (info.shape.count() > info.shape.cols) box.cols.end = round_up(box.cols.end, aligned_cells);
+    if (box.cols.size() > info.shape.cols) box.cols = {0, info.shape.cols};
   }
   return Window::dense(nullptr, box.empty() ? Box{} : box, info.cell_bytes);
 }

@@ -48,6 +48,7 @@ Index page_table_bytes(const Layout& layout, double ratio);
 inline constexpr Index aligned_cells = 16;
 
 /// A window of `box` whose rows are aligned as they would be in the whole buffer, or better.
+/// They are never longer than the buffer's, so that what fits a room whole fits it as a window.
 Window aligned_window(const BufferInfo& info, Box box);
 
 /// The memory that a rank's buffers take at most at one time.

@@ -47,3 +47,9 @@ def test_advise_prints_the_calls_of_a_run_in_their_order(pagefall, tmp_path):
     gpus.case(f"gemm --size 200KB --gpus 2 --policy {best['policy']}")
     made = [call.split()[3].title().replace("_", "") for call in gpus.calls("cudaMemAdvise")]
     assert printed == made
+
+
+def test_a_window_takes_no_more_room_than_its_whole_buffer(pagefall):
+    # Its kernels leave out the first column of the scores, whose rows have 16 n + 1 cells.
+    (case,) = pagefall.json("predict", "nw", "--size=4GiB", "--policy=dev", "--ratio=0")
+    assert (case["status"], case["achieved_ratio"]) == ("ok", 0)
