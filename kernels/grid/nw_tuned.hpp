@@ -21,9 +21,11 @@ struct WideDiagonal {
   /// A row of these repeats the row above it, so lanes need no branch before their first row.
   static constexpr int idle_score = -2 * gap;
   static constexpr bool stages = true;
-  /// An SM deals warps to its four schedulers in turn. Two warps idle, so that the first has its
-  /// own.
-  static constexpr int movers = 8, max_threads = 32 * (1 + movers + 2), min_blocks = 1;
+  /// Twice as many warps that move cells were slower on an H100.
+  /// An SM deals warps to its four schedulers in turn. Every fourth warp idles, so that the first
+  /// has its own.
+  static constexpr int movers = 8, max_threads = 32 * (movers + ceil_div(movers, 3)),
+                       min_blocks = 1;
 
   using Four = Pack<int, 4>;
   static constexpr int pitch = width + 4;  ///< Keeps the lanes in different banks.
@@ -68,8 +70,6 @@ struct WideDiagonal {
     const Point first = corner(block.index().col);
     const Tile tile{first, int(std::min(height, table.rows() - 1 - first.row)),
                     int(std::min<Index>(+width, table.cols() - 1 - first.col))};
-    const bool packed = tile.cols % 4 == 0 && score.row_pitch % 4 == 0 &&
-                        cells_before_pack(score, tile.at(0, 0)) == 0;
     PerThread<Lane> lanes(block);
     PerThread<int> passed(block);
     PerThread<Load> carried(block);
@@ -84,8 +84,7 @@ struct WideDiagonal {
           compute(warp, shared, round, lanes, passed);
         }
       });
-      packed ? replace<4>(block, shared, tile, round + 1, carried)
-             : replace<1>(block, shared, tile, round + 1, carried);
+      replace(block, shared, tile, round + 1, carried);
       block.sync();
     }
   }
@@ -115,7 +114,7 @@ struct WideDiagonal {
   };
   /// A moving thread's share of a batch of scores.
   struct Load {
-    alignas(Four) int cells[rows_each][per_lane];
+    int cells[rows_each][per_lane];
   };
 
   static PAGEFALL_KERNEL Four* fours(int* cells) { return reinterpret_cast<Four*>(cells); }
@@ -154,21 +153,19 @@ struct WideDiagonal {
     });
   }
 
-  /// Puts a batch of scores, N at a time, in the place of the results from three batches before.
-  template <int N>
+  /// Puts a batch of scores in the place of the results from three batches before.
   PAGEFALL_KERNEL void replace(const Block& block, Shared& shared, const Tile& tile, int number,
                                PerThread<Load>& carried) const {
-    using Cells = Pack<int, N>;
     const auto row = [&](int y) { return &shared.ring[(number % 3 * batch + y) * pitch]; };
     const auto bring = [&](Thread t, int y, int* into, int spacing) {
-      const Point first = tile.at(number * batch + y, t.x % 32 * N);
-      const int cols = number * batch + y < tile.rows ? tile.cols - t.x % 32 * N : 0;
+      const Point first = tile.at(number * batch + y, t.x % 32);
+      const int cols = number * batch + y < tile.rows ? tile.cols - t.x % 32 : 0;
       PAGEFALL_UNROLL
-      for (int i = 0; i < per_lane; i += N) {
+      for (int i = 0; i < per_lane; ++i) {
         if (32 * i < cols) {
-          block.stage<N>(into + i * spacing, score, {first.row, first.col + 32 * i});
+          block.stage(into + i * spacing, score, {first.row, first.col + 32 * i});
         } else {
-          for (int k = 0; k < N; ++k) into[i * spacing + k] = idle_score;
+          into[i * spacing] = idle_score;
         }
       }
     };
@@ -183,12 +180,10 @@ struct WideDiagonal {
     if (!wanted) return;
     block.sync_warps();
     each_row(block, [&](Thread t, int y, int i) {
-      int* const first = row(y) + t.x % 32 * N;
+      int* const first = row(y) + t.x % 32;
       if (block.async()) return bring(t, y, first, 32);
       PAGEFALL_UNROLL
-      for (int k = 0; k < per_lane; k += N)
-        *reinterpret_cast<Cells*>(first + 32 * k) =
-            *reinterpret_cast<Cells*>(&carried[t].cells[i][k]);
+      for (int k = 0; k < per_lane; ++k) first[32 * k] = carried[t].cells[i][k];
     });
   }
 
