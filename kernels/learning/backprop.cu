@@ -106,18 +106,8 @@ struct OutputLayer {
 };
 
 /// A thread per weight.
-struct Adjust {
-  View<const float> input, deltas;
-  View<float> weights, changes;
-  Home home;
-
+struct Adjust : Adjustment {
   Grid grid() const { return cover(weights.shape(), {side, hidden}).at(home); }
-  void footprint(Touches& touch, Box cells) const {
-    touch.reads(input, cells.rows);
-    touch.reads(deltas, cells.cols);
-    touch.updates(weights, cells);
-    touch.updates(changes, cells);
-  }
   PAGEFALL_KERNEL void operator()(Block block) const {
     block.cells([&](Thread t) {
       const float change = rate * deltas(t.col) * input(t.row) + momentum * changes(t.row, t.col);
@@ -161,7 +151,7 @@ class Backprop : public Workload {
     if (tuned_) {
       adjust_tuned(steps, layer);
     } else {
-      steps.launch(Adjust{input_, deltas_, weights_, changes_, home});
+      steps.launch(Adjust{{input_, deltas_, weights_, changes_, home}});
     }
   }
 

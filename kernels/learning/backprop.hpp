@@ -12,6 +12,20 @@ inline constexpr float rate = 0.3F, momentum = 0.3F;
 /// Inputs in a block of the tuned forward kernel. The home's unit is a multiple of it.
 inline constexpr int tuned_rows = 256;
 
+/// The operands of the kernel that adjusts the weights.
+struct Adjustment {
+  View<const float> input, deltas;
+  View<float> weights, changes;
+  Home home;
+
+  void footprint(Touches& touch, Box cells) const {
+    touch.reads(input, cells.rows);
+    touch.reads(deltas, cells.cols);
+    touch.updates(weights, cells);
+    touch.updates(changes, cells);
+  }
+};
+
 struct Layer {
   View<const float> input, deltas;
   View<float> weights, changes, partials;

@@ -97,20 +97,11 @@ struct Totals {
 };
 
 /// A thread for each four weights.
-struct WideAdjust {
+struct WideAdjust : Adjustment {
   static constexpr int rows = 64, max_threads = rows * fours;
-  View<const float> input, deltas;
-  View<float> weights, changes;
-  Home home;
 
   Grid grid() const {
     return cover(weights.shape(), {rows, hidden}).with_threads({rows, fours}).at(home);
-  }
-  void footprint(Touches& touch, Box cells) const {
-    touch.reads(input, cells.rows);
-    touch.reads(deltas, cells.cols);
-    touch.updates(weights, cells);
-    touch.updates(changes, cells);
   }
   PAGEFALL_KERNEL void operator()(Block block) const {
     block.threads([&](Thread t) {
@@ -135,7 +126,7 @@ void forward_tuned(Steps& steps, const Layer& layer) {
 }
 
 void adjust_tuned(Steps& steps, const Layer& layer) {
-  steps.launch(WideAdjust{layer.input, layer.deltas, layer.weights, layer.changes, layer.home});
+  steps.launch(WideAdjust{{layer.input, layer.deltas, layer.weights, layer.changes, layer.home}});
 }
 
 }  // namespace pagefall::backprop
